@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.jfscsi</groupId>
+    <artifactId>jfs-csi</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>csi-controller</artifactId>
+  <description>Provisioning, deletion, expansion, snapshots and the sidecar webhook</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.jfscsi</groupId>
+      <artifactId>csi-common</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.jfscsi</groupId>
+      <artifactId>jfs-client-core</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
