@@ -1,0 +1,65 @@
+package io.jfscsi.core.cache;
+
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One block of a slice. Its bytes never change.
+ *
+ * @param sizeBytes before compression and encryption
+ */
+public record Block(long sliceId, int index, int sizeBytes) {
+  public static final int MAX_BYTES = 16 << 20;
+  private static final Pattern NAME = Pattern.compile("(\\d{1,18})_(\\d{1,9})_(\\d{1,9})");
+
+  public Block {
+    if (sliceId <= 0 || index < 0 || sizeBytes <= 0 || sizeBytes > MAX_BYTES) {
+      throw new IllegalArgumentException(
+          "no such block: " + sliceId + "_" + index + "_" + sizeBytes);
+    }
+  }
+
+  /** The block that holds a slice's byte at an offset. */
+  public static Block at(long sliceId, int sliceBytes, int offset, int blockBytes) {
+    int index = offset / blockBytes;
+    return new Block(sliceId, index, Math.min(blockBytes, sliceBytes - index * blockBytes));
+  }
+
+  public static List<Block> ofSlice(long sliceId, int sliceBytes, int blockBytes) {
+    List<Block> blocks = new ArrayList<>();
+    for (int offset = 0; offset < sliceBytes; offset += blockBytes) {
+      blocks.add(at(sliceId, sliceBytes, offset, blockBytes));
+    }
+    return blocks;
+  }
+
+  /** The block that a key or a file's path names, or null if it names none. */
+  public static @Nullable Block parse(String key) {
+    Matcher name = NAME.matcher(key).region(key.lastIndexOf('/') + 1, key.length());
+    if (!name.matches()) {
+      return null;
+    }
+    long sliceId = Long.parseLong(name.group(1));
+    int size = Integer.parseInt(name.group(3));
+    boolean possible = sliceId > 0 && size > 0 && size <= MAX_BYTES;
+    return possible ? new Block(sliceId, Integer.parseInt(name.group(2)), size) : null;
+  }
+
+  /** The key of the block's object, which is also its path in a cache. */
+  public String key(boolean hashPrefix) {
+    String folder =
+        hashPrefix
+            ? HexFormat.of().withUpperCase().toHexDigits((byte) sliceId) + "/" + sliceId / 1_000_000
+            : sliceId / 1_000_000 + "/" + sliceId / 1000;
+    return "chunks/" + folder + "/" + this;
+  }
+
+  @Override
+  public String toString() {
+    return sliceId + "_" + index + "_" + sizeBytes;
+  }
+}
