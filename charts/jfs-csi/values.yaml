@@ -58,3 +58,27 @@ controller:
   labels: {}
   annotations: {}
   envs: []
+  secretFinalizer: true
+  maintenanceInterval: 10m
+
+snapshot:
+  enabled: auto
+
+webhook:
+  timeoutSeconds: 10
+
+storageClasses: []
+
+metrics:
+  podMonitor: {enabled: false, labels: {}, interval: 30s}
+  alerts: {enabled: false, labels: {}}
+  dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
+
+networkPolicy:
+  enabled: false
+  metricsFrom:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+
+test:
+  storageClass: juicefs-sc

@@ -54,3 +54,30 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 {{- end }}
+
+{{/* "true" if the snapshotter runs: when asked to, or when the cluster has the snapshot API. */}}
+{{- define "jfs.snapshots" -}}
+{{- $enabled := toString .Values.snapshot.enabled }}
+{{- if or (eq $enabled "true") (and (eq $enabled "auto") (.Capabilities.APIVersions.Has "snapshot.storage.k8s.io/v1")) }}true{{ end }}
+{{- end }}
+
+{{/* A standard CSI sidecar of the controller. Takes (list $ NAME IMAGE EXTRA-ARGUMENTS). */}}
+{{- define "jfs.controllerSidecar" -}}
+{{- $values := (first .).Values -}}
+- name: {{ index . 1 }}
+  image: {{ include "jfs.image" (index . 2) }}
+  args:
+    - --csi-address=/csi/csi.sock
+    - --leader-election
+    - --timeout=60s
+    - --retry-interval-max=60s
+    - --kube-api-qps=50
+    - --kube-api-burst=100
+    {{- range index . 3 }}
+    - {{ . }}
+    {{- end }}
+  resources: {{- toYaml $values.sidecars.resources | nindent 4 }}
+  {{- include "jfs.unprivileged" . | nindent 2 }}
+  volumeMounts:
+    - {name: socket, mountPath: /csi}
+{{- end }}
