@@ -84,6 +84,11 @@ public interface ObjectStore extends AutoCloseable {
     return ObjectStreams.open(this, key);
   }
 
+  /** A secret that only holders of the volume's private key can compute; empty if it has none. */
+  default byte[] keyDigest() {
+    return new byte[0];
+  }
+
   /** Where the objects are, without secrets. */
   String address();
 

@@ -1,0 +1,38 @@
+package io.jfscsi.core.store;
+
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.Semaphore;
+
+/** Bounded off-heap memory for a block's compressed or encrypted form. Further callers wait. */
+public final class Scratch {
+  private static final int LIMIT_BYTES = 48 << 20;
+
+  private final Semaphore free = new Semaphore(LIMIT_BYTES, true);
+
+  public interface Use {
+    int apply(MemorySegment memory) throws FsException;
+  }
+
+  public int with(long sizeBytes, Use use) throws FsException {
+    int share = (int) Math.min(sizeBytes, LIMIT_BYTES);
+    try {
+      free.acquire(share);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+    try (Arena arena = Arena.ofConfined()) {
+      return use.apply(arena.allocate(sizeBytes));
+    } finally {
+      free.release(share);
+    }
+  }
+
+  /** The failure of a wait that was interrupted. It marks the thread again. */
+  public static FsException interrupted() {
+    Thread.currentThread().interrupt();
+    return new FsException(Errno.EINTR, "interrupted while waiting for the object store");
+  }
+}
