@@ -86,6 +86,10 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- They resolve this jar even in a build that skips tests. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>

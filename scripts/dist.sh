@@ -1,0 +1,4 @@
+#!/usr/bin/env bash
+. scripts/common.sh
+scripts/assemble.sh
+scripts/train.sh

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# manifests.sh [FOLDER]: renders the chart with its default values.
+. scripts/common.sh
+need_helm
+
+folder=${1:-deploy/manifests}
+mkdir -p "$folder"
+helm template jfs-csi charts/jfs-csi --namespace kube-system --kube-version 1.34.0 --skip-tests >"$folder/jfs-csi.yaml"
