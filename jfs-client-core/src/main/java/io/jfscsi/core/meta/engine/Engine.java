@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Engine extends AutoCloseable {
   /**
-   * Answers the queries in one round trip where it can, each no older than the call. Not a
-   * snapshot.
+   * Answers the queries in one round trip where it can, each no older than the call. An inode and
+   * its chunks that are asked for together are from one instant; other answers need not be.
    */
   Values read(Collection<? extends Query<?>> queries) throws FsException;
 

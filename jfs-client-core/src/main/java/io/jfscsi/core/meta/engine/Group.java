@@ -51,6 +51,9 @@ public sealed interface Group<K extends Key<V>, V> extends Query<Map<K, V>> {
 
   record AllChunks() implements Group<Key.Chunk, List<Slice>> {}
 
+  /** One file's chunks. It may cost as much as a scan of the whole database. */
+  record AllChunksOf(long inode) implements Group<Key.Chunk, List<Slice>> {}
+
   /** Slices with one reference may be left out. */
   record AllReferences() implements Group<Key.References, Long> {}
 

@@ -1,0 +1,87 @@
+package io.jfscsi.core.meta;
+
+import io.jfscsi.core.Bytes;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Values;
+import io.jfscsi.core.meta.engine.Watcher;
+import io.jfscsi.core.meta.record.Entry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the engine's reports of other clients' changes to the cache at once, and on to a listener.
+ */
+final class Changes implements Watcher {
+  /** Past this the listener misses some, and its own timeouts apply. */
+  private static final int MAX_QUEUED = 100_000;
+
+  private final Context context;
+  private final RecordCache cache;
+  private final Backlog<Long> inodes =
+      new Backlog<>("pass on changes", MAX_QUEUED, 1000, this::passOn);
+  private volatile @Nullable ChangeListener listener;
+
+  Changes(Context context) {
+    this.context = context;
+    cache = context.cache();
+  }
+
+  void listen(ChangeListener newListener) {
+    listener = newListener;
+  }
+
+  @Override
+  public void inodeChanged(long inode) {
+    cache.changed(new Key.Inode(inode));
+    if (listener != null) {
+      inodes.offer(inode);
+    }
+  }
+
+  @Override
+  public void entriesChanged(long directory) {
+    cache.changed(new Key.Edge(directory, Bytes.EMPTY));
+  }
+
+  @Override
+  public void chunkChanged(long inode, int index) {
+    cache.changed(new Key.Chunk(inode, index));
+  }
+
+  @Override
+  public void trusted() {
+    cache.trust(true);
+  }
+
+  @Override
+  public void doubted() {
+    cache.trust(false);
+  }
+
+  /** Whatever takes a name from an inode also writes that inode, so only its name needs a look. */
+  private void passOn(List<Long> changed) throws FsException {
+    ChangeListener target = Objects.requireNonNull(listener);
+    var names = new HashMap<Key.Edge, Long>();
+    for (long inode : changed) {
+      target.inodeChanged(context.root().out(inode));
+      Key.Edge name = context.names().of(inode);
+      if (name != null) {
+        names.put(name, inode);
+      }
+    }
+    Values current = context.records().fetch(names.keySet());
+    names.forEach((name, inode) -> {
+      Entry entry = current.get(name);
+      if (entry == null || entry.inode() != inode) {
+        target.entryChanged(context.root().out(name.parent()), name.name());
+      }
+    });
+  }
+
+  void close() {
+    inodes.close();
+  }
+}

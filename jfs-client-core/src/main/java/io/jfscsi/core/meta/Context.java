@@ -1,0 +1,57 @@
+package io.jfscsi.core.meta;
+
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.Setting;
+import io.jfscsi.core.meta.engine.Engine;
+
+/** What the parts of one client's metadata share. */
+record Context(
+    Engine engine,
+    MetaOptions options,
+    Session session,
+    RecordCache cache,
+    Records records,
+    Transactions transactions,
+    Accounts accounts,
+    Access access,
+    Ids ids,
+    OpenInodes open,
+    Root root,
+    Names names,
+    Reclaimer reclaimer) {
+
+  static Context open(Engine engine, Setting setting, MetaOptions options, SliceRemover remover)
+      throws FsException {
+    var session = new Session(engine, setting, options);
+    var cache = new RecordCache();
+    var records = new Records(engine, cache);
+    var accounts = new Accounts(engine, records, session);
+    var transactions = new Transactions(engine, records, cache, session, accounts);
+    var ids = new Ids(engine, session);
+    var reclaimer =
+        new Reclaimer(engine, transactions, session, ids, remover, options.maxDeletes());
+    return new Context(
+        engine,
+        options,
+        session,
+        cache,
+        records,
+        transactions,
+        accounts,
+        new Access(records),
+        ids,
+        new OpenInodes(),
+        new Root(),
+        new Names(),
+        reclaimer);
+  }
+
+  Setting setting() {
+    return session.setting();
+  }
+
+  /** An inode by its stored number, no older than the configured timeout. */
+  Seen recent(long inode) throws FsException {
+    return records.inode(inode, options.cacheTime().toNanos());
+  }
+}

@@ -1,0 +1,131 @@
+package io.jfscsi.core.meta;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Query;
+import io.jfscsi.core.meta.engine.Values;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The inodes, edges, chunk lists and symlinks that this client saw last. A record of any age serves
+ * as a transaction's guess, since the commit checks it; as an answer it must be young enough, or
+ * vouched for by the engine's change reports.
+ */
+final class RecordCache {
+  /** About 64 MiB of heap when full. A unit is one small record, or four slices. */
+  static final long CAPACITY = Math.min(250_000, Runtime.getRuntime().maxMemory() / 1536);
+
+  private static final int STRIPES = 1 << 16;
+  private static final long NEVER = Long.MAX_VALUE;
+
+  /** A value that held at some moment between the two times. */
+  record Held(@Nullable Object value, long askedAt, long answeredAt, boolean doubtful) {}
+
+  private final long origin = System.nanoTime() - 1;
+  private final Cache<Key<?>, Held> records =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(CAPACITY)
+          .<Key<?>, Held>weigher(
+              (key, held) -> held.value() instanceof List<?> list ? 1 + list.size() / 4 : 1)
+          .build();
+
+  // Reports are kept by hash: a collision costs one extra read, and memory stays fixed.
+  private final AtomicLongArray changedAt = new AtomicLongArray(STRIPES);
+  private volatile long trustedSince = NEVER;
+
+  static boolean keeps(Query<?> query) {
+    return query instanceof Key.Inode
+        || query instanceof Key.Edge
+        || query instanceof Key.Chunk
+        || query instanceof Key.Symlink;
+  }
+
+  long now() {
+    return System.nanoTime() - origin;
+  }
+
+  @Nullable Held get(Query<?> query) {
+    return keeps(query) ? records.getIfPresent((Key<?>) query) : null;
+  }
+
+  /** Stores the answers to a request that was sent at {@code askedAt}. */
+  void store(Values values, long askedAt) {
+    long answeredAt = now();
+    for (Query<?> query : values.queries()) {
+      if (keeps(query)) {
+        records
+            .asMap()
+            .merge(
+                (Key<?>) query,
+                new Held(values.get(query), askedAt, answeredAt, false),
+                RecordCache::later);
+      }
+    }
+  }
+
+  /** Keeps a record only as a guess, also against reads that are still under way. */
+  void doubt(Query<?> query) {
+    if (keeps(query)) {
+      long now = now();
+      records
+          .asMap()
+          .compute(
+              (Key<?>) query,
+              (key, held) -> new Held(held == null ? null : held.value(), 0, now, true));
+    }
+  }
+
+  private static Held later(Held old, Held arrived) {
+    if (old.answeredAt() <= arrived.askedAt()) {
+      return arrived;
+    }
+    if (!old.doubtful() && Objects.equals(old.value(), arrived.value())) {
+      return old.askedAt() > arrived.askedAt() ? old : arrived;
+    }
+    // The requests overlapped and disagree, so either may be the newer.
+    return new Held(arrived.value(), 0, Math.max(old.answeredAt(), arrived.answeredAt()), true);
+  }
+
+  /** For how long the record may have been out of date. */
+  long age(Key<?> key, Held held) {
+    if (held.doubtful() || changedAt.get(stripe(key)) >= held.askedAt()) {
+      return NEVER;
+    }
+    return trustedSince < held.askedAt() ? 0 : now() - held.askedAt();
+  }
+
+  /** Whether the engine vouches that no other client changed the directory's entries since then. */
+  boolean entriesUnchanged(long directory, long since) {
+    return trustedSince < since && changedAt.get(stripe(directory, -2)) < since;
+  }
+
+  boolean isTrusted() {
+    return trustedSince != NEVER;
+  }
+
+  void trust(boolean trusted) {
+    trustedSince = trusted ? now() : NEVER;
+  }
+
+  void changed(Key<?> key) {
+    changedAt.set(stripe(key), now());
+  }
+
+  private static int stripe(Key<?> key) {
+    return switch (key) {
+      case Key.Inode(long inode) -> stripe(inode, -1);
+      case Key.Edge edge -> stripe(edge.parent(), -2);
+      case Key.Chunk(long inode, int index) -> stripe(inode, index);
+      default -> 0;
+    };
+  }
+
+  private static int stripe(long inode, int part) {
+    return (int) ((inode * 0x9E37_79B9_7F4A_7C15L + part * 0xC2B2_AE3D_27D4_EB4FL) >>> 48);
+  }
+}
