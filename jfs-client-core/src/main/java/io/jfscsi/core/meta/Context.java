@@ -3,6 +3,7 @@ package io.jfscsi.core.meta;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.meta.engine.Engine;
+import org.jspecify.annotations.Nullable;
 
 /** What the parts of one client's metadata share. */
 record Context(
@@ -18,9 +19,11 @@ record Context(
     OpenInodes open,
     Root root,
     Names names,
+    CreationBursts bursts,
     Reclaimer reclaimer) {
 
-  static Context open(Engine engine, Setting setting, MetaOptions options, SliceRemover remover)
+  static Context open(
+      Engine engine, Setting setting, MetaOptions options, @Nullable SliceRemover remover)
       throws FsException {
     var session = new Session(engine, setting, options);
     var cache = new RecordCache();
@@ -28,8 +31,7 @@ record Context(
     var accounts = new Accounts(engine, records, session);
     var transactions = new Transactions(engine, records, cache, session, accounts);
     var ids = new Ids(engine, session);
-    var reclaimer =
-        new Reclaimer(engine, transactions, session, ids, remover, options.maxDeletes());
+    var reclaimer = new Reclaimer(engine, transactions, session, ids, remover);
     return new Context(
         engine,
         options,
@@ -43,6 +45,7 @@ record Context(
         new OpenInodes(),
         new Root(),
         new Names(),
+        new CreationBursts(),
         reclaimer);
   }
 

@@ -166,6 +166,7 @@ public final class Locks {
 
   private void acquire(Caller caller, long inode, boolean wait, Attempt attempt)
       throws FsException {
+    context.bursts().interrupt();
     Object turn = turn(inode);
     synchronized (turn) {
       for (long pause = FIRST_POLL_MILLIS;

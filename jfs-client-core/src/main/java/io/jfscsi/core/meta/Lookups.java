@@ -17,23 +17,53 @@ final class Lookups {
 
   private final Context context;
   private final Records records;
+  private final CreationBursts bursts;
 
-  Lookups(Context context) {
+  private final Folders folders;
+
+  Lookups(Context context, Listings listings) {
+    folders = new Folders(context, listings);
     this.context = context;
     records = context.records();
+    bursts = context.bursts();
   }
 
   @Nullable Seen find(Caller caller, Key.Edge edge) throws FsException {
     Seen seen = cached(edge);
-    seen = seen != null ? seen : ask(edge);
+    if (seen == null) {
+      if (bursts.isCreating(caller, edge) && folders.lacks(edge)) {
+        bursts.missed(caller, edge);
+        return null;
+      }
+      seen = ask(edge);
+      if (seen == null) {
+        bursts.missed(caller, edge);
+      }
+      if (seen != null || bursts.isCreating(caller, edge)) {
+        folders.asked(edge.parent(), seen != null);
+      }
+    }
     if (seen != null) {
       context.names().remember(seen.inode(), edge);
     }
     return seen;
   }
 
-  /** Call before a commit that may add the name. */
-  void adding(Caller caller, Key.Edge edge) {}
+  /** Runs a mutation that adds a name. Whatever its fate, the name may exist afterwards. */
+  Node adding(Caller caller, Key.Edge edge, Addition addition) throws FsException {
+    try {
+      Node node = addition.run();
+      context.names().remember(node.inode(), edge);
+      bursts.created(caller, edge);
+      return node;
+    } finally {
+      folders.mayHave(edge);
+    }
+  }
+
+  interface Addition {
+    Node run() throws FsException;
+  }
 
   /**
    * Only names that exist are answered from the cache: a file that another client has closed must

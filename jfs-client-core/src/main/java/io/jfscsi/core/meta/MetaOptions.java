@@ -12,7 +12,6 @@ import java.time.Duration;
  * @param watchChanges whether to have the engine report other clients' changes, and so cache for
  *     longer
  * @param trashName what the trash is called in the root
- * @param maxDeletes slices deleted at once; zero leaves all deletion to other clients
  * @param mountPoint shown in the session's info
  * @param session the session to take over from a process that has ended, or 0 for a new one
  * @param epoch higher than that of any earlier process of the session, from 1
@@ -26,7 +25,6 @@ public record MetaOptions(
     boolean watchChanges,
     AtimeMode atimeMode,
     String trashName,
-    int maxDeletes,
     String mountPoint,
     long session,
     int epoch) {
@@ -41,7 +39,6 @@ public record MetaOptions(
         true,
         AtimeMode.NOATIME,
         ".trash",
-        10,
         "",
         0,
         1);
@@ -58,7 +55,6 @@ public record MetaOptions(
         false,
         AtimeMode.NOATIME,
         ".trash",
-        10,
         "",
         0,
         1);
@@ -74,7 +70,6 @@ public record MetaOptions(
         watchChanges,
         atimeMode,
         trashName,
-        maxDeletes,
         mountPoint,
         session,
         epoch);
@@ -90,7 +85,6 @@ public record MetaOptions(
         watchChanges,
         atimeMode,
         trashName,
-        maxDeletes,
         path,
         resumedSession,
         newEpoch);

@@ -11,6 +11,7 @@ import io.jfscsi.core.meta.record.Node;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One client's view of a volume's metadata. Its root is inode 1, also when that is a subdirectory.
@@ -39,8 +40,8 @@ public final class Metadata implements AutoCloseable {
     var creation = new Creation(context);
     var removal = new Removal(context, creation);
     var chunks = new Chunks(context);
-    var lookups = new Lookups(context);
     listings = new Listings(context);
+    var lookups = new Lookups(context, listings);
     census = new Census(context, listings);
     var pruning = new Pruning(context, listings, removal);
     namespace =
@@ -78,9 +79,12 @@ public final class Metadata implements AutoCloseable {
     return Setting.parse(json);
   }
 
-  /** Starts or resumes a session. The engine stays the caller's to close. */
+  /**
+   * Starts or resumes a session. The engine stays the caller's to close. With no remover, deleted
+   * data is left to other clients.
+   */
   public static Metadata open(
-      Engine engine, Setting setting, MetaOptions options, SliceRemover remover)
+      Engine engine, Setting setting, MetaOptions options, @Nullable SliceRemover remover)
       throws FsException {
     var metadata = new Metadata(Context.open(engine, setting, options, remover));
     try {

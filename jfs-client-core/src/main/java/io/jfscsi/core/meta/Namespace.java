@@ -77,14 +77,14 @@ public final class Namespace {
   public Node create(Caller caller, long parent, Bytes name, NewNode what) throws FsException {
     var edge = new Key.Edge(root.in(parent), name);
     long inode = context.ids().inode();
-    lookups.adding(caller, edge);
-    Node node =
-        context
-            .transactions()
-            .run(caller, txn -> creation.create(txn, caller, edge, what, inode))
-            .node();
-    context.names().remember(node.inode(), edge);
-    return node;
+    return lookups.adding(
+        caller,
+        edge,
+        () ->
+            context
+                .transactions()
+                .run(caller, txn -> creation.create(txn, caller, edge, what, inode))
+                .node());
   }
 
   /**
@@ -104,14 +104,14 @@ public final class Namespace {
 
   public Node link(Caller caller, long inode, long parent, Bytes name) throws FsException {
     var edge = new Key.Edge(root.in(parent), name);
-    lookups.adding(caller, edge);
-    Node node =
-        context
-            .transactions()
-            .run(caller, txn -> creation.link(txn, caller, root.in(inode), edge))
-            .node();
-    context.names().remember(inode, edge);
-    return node;
+    return lookups.adding(
+        caller,
+        edge,
+        () ->
+            context
+                .transactions()
+                .run(caller, txn -> creation.link(txn, caller, root.in(inode), edge))
+                .node());
   }
 
   /** Returns the inode that lost the name. */
@@ -141,11 +141,14 @@ public final class Namespace {
     }
     var from = new Key.Edge(root.in(fromParent), fromName);
     var to = new Key.Edge(root.in(toParent), toName);
-    lookups.adding(caller, to);
-    return context
-        .transactions()
-        .run(caller, txn -> renaming.rename(txn, caller, from, to, flags))
-        .node();
+    return lookups.adding(
+        caller,
+        to,
+        () ->
+            context
+                .transactions()
+                .run(caller, txn -> renaming.rename(txn, caller, from, to, flags))
+                .node());
   }
 
   public Bytes readlink(long inode) throws FsException {

@@ -13,10 +13,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,8 +33,7 @@ final class Reclaimer {
   private final Transactions transactions;
   private final Session session;
   private final Ids ids;
-  private final SliceRemover remover;
-  private final int parallelism;
+  private final @Nullable SliceRemover remover;
   private final Backlog<Key.DeletedFile> files;
   private final Backlog<StoredSlice> slices;
 
@@ -47,14 +42,13 @@ final class Reclaimer {
       Transactions transactions,
       Session session,
       Ids ids,
-      SliceRemover remover,
-      int parallelism) {
+      @Nullable SliceRemover remover) {
     this.engine = engine;
     this.transactions = transactions;
     this.session = session;
     this.ids = ids;
     this.remover = remover;
-    this.parallelism = parallelism;
+
     files = new Backlog<>("delete files", MAX_QUEUED, FILES_PER_COMMIT, this::purgeFiles);
     slices = new Backlog<>("delete slices", MAX_QUEUED, 1000, this::purgeSlices);
   }
@@ -117,7 +111,7 @@ final class Reclaimer {
   }
 
   void purgeFiles(List<Key.DeletedFile> deleted) throws FsException {
-    if (parallelism == 0) {
+    if (remover == null) {
       return;
     }
     var keys = new ArrayList<Key.Chunk>();
@@ -151,39 +145,21 @@ final class Reclaimer {
 
   /** Deletes the blocks of those of the slices that are dead, and then their counts. */
   void purgeSlices(List<StoredSlice> suspects) throws FsException {
-    if (parallelism == 0) {
+    if (remover == null) {
       return;
     }
     Values counts = engine.read(suspects.stream().map(Key.References::new).toList());
-    var removed = new ConcurrentLinkedQueue<StoredSlice>();
-    var failure = new AtomicReference<@Nullable FsException>();
-    try (ExecutorService pool =
-        Executors.newFixedThreadPool(
-            parallelism, Thread.ofPlatform().daemon().name("delete-", 0).factory())) {
-      suspects.stream()
-          .distinct()
-          .filter(slice -> counts.get(new Key.References(slice), 1L) <= 0)
-          .forEach(slice ->
-              pool.execute(() -> {
-                try {
-                  if (failure.get() == null) {
-                    remover.remove(slice);
-                    removed.add(slice);
-                  }
-                } catch (FsException e) {
-                  failure.set(e);
-                }
-              }));
-    }
+    List<StoredSlice> dead =
+        suspects.stream()
+            .distinct()
+            .filter(slice -> counts.get(new Key.References(slice), 1L) <= 0)
+            .toList();
+    remover.remove(dead);
     transactions.run(txn ->
-        removed.forEach(slice -> {
+        dead.forEach(slice -> {
           txn.delete(new Key.References(slice));
           txn.log(() -> Changelog.call("DELETESLICE", slice.id(), slice.sizeBytes()));
         }));
-    FsException failed = failure.get();
-    if (failed != null) {
-      throw failed;
-    }
   }
 
   /** Holds a mass deletion back, so that none of its data is left to the hourly jobs. */

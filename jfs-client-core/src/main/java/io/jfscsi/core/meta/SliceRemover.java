@@ -2,8 +2,9 @@ package io.jfscsi.core.meta;
 
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.record.StoredSlice;
+import java.util.List;
 
-/** Deletes the blocks of a slice that nothing refers to any more. Missing blocks are no error. */
+/** Deletes the blocks of slices that nothing refers to any more. Missing blocks are no error. */
 public interface SliceRemover {
-  void remove(StoredSlice slice) throws FsException;
+  void remove(List<StoredSlice> slices) throws FsException;
 }

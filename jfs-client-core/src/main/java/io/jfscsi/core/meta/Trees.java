@@ -169,9 +169,9 @@ public final class Trees {
       LongConsumer progress)
       throws FsException {
     var target = new Key.Edge(context.root().in(parent), name);
-    lookups.adding(caller, target);
-    return cloning.copy(
-        new Cloning.Order(caller, preserve, umask, progress), context.root().in(source), target);
+    var order = new Cloning.Order(caller, preserve, umask, progress);
+    return lookups.adding(
+        caller, target, () -> cloning.copy(order, context.root().in(source), target));
   }
 
   /** Removes a clone that was left unfinished: one of {@link Group.DetachedNodes}. */
