@@ -1,0 +1,5 @@
+/** What a client counts, and the Prometheus endpoint that serves it. */
+@NullMarked
+package io.jfscsi.core.metrics;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,27 @@
+package io.jfscsi.mount.cli;
+
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The subcommands of {@code jfs}. Each class is loaded only when it is needed. */
+final class Commands {
+  private static final List<String> NAMES = List.of("version");
+
+  private Commands() {}
+
+  /** The command of that name, or all of them for help and completion. */
+  static List<Object> needed(String name) {
+    Object command = name.equals("completion") ? null : create(name);
+    return command != null
+        ? List.of(command)
+        : NAMES.stream().map(known -> Objects.requireNonNull(create(known))).toList();
+  }
+
+  private static @Nullable Object create(String name) {
+    return switch (name) {
+      case "version" -> new VersionCommand();
+      default -> null;
+    };
+  }
+}
