@@ -1,0 +1,108 @@
+package io.jfscsi.e2e.client;
+
+import static io.jfscsi.e2e.fixture.Client.JFS;
+import static io.jfscsi.e2e.fixture.Client.JUICEFS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jfscsi.core.testing.MinioServer;
+import io.jfscsi.e2e.client.RandomOperations.Operation;
+import io.jfscsi.e2e.fixture.Client;
+import io.jfscsi.e2e.fixture.MetaEngine;
+import io.jfscsi.e2e.fixture.Mount;
+import io.jfscsi.e2e.fixture.Rig;
+import io.jfscsi.e2e.fixture.TestVolume;
+import io.jfscsi.e2e.fixture.Trees;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** One volume, mounted by our client and by JuiceFS at once. */
+@EnabledIfEnvironmentVariable(named = "JUICEFS_BIN", matches = ".+")
+class InteropTest {
+  private static final long SEED = Long.getLong("seed", 1);
+  private static final List<String> FLAGS = List.of("--enable-xattr", "--backup-meta=0");
+
+  @AutoClose final Rig rig = new Rig();
+
+  @ParameterizedTest
+  @EnumSource
+  void bothClientsShareAVolumeThatWeFormatted(FormatOption option) throws IOException {
+    String bucket =
+        MinioServer.shared().newBucketUrl() + (option == FormatOption.SHARDS ? "-%d" : "");
+    share(rig.format(JFS, MetaEngine.REDIS.newDatabase(rig), bucket, option.flags(rig)));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void bothClientsShareAVolumeThatJuiceFsFormatted(MetaEngine engine) throws IOException {
+    share(rig.format(JUICEFS, engine));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "REDIS", mode = EnumSource.Mode.EXCLUDE)
+  void bothClientsShareTablesThatWeCreated(MetaEngine engine) throws IOException {
+    share(rig.format(JFS, engine));
+  }
+
+  private void share(TestVolume volume) throws IOException {
+    Mount ours = volume.mount(JFS, FLAGS);
+    Mount theirs = volume.mount(JUICEFS, FLAGS);
+    writeOnOneAndReadOnTheOther(ours, theirs, "from-jfs");
+    writeOnOneAndReadOnTheOther(theirs, ours, "from-juicefs");
+
+    Files.createDirectory(ours.resolve("churn"));
+    var theirChurn = CompletableFuture.supplyAsync(() -> churn(theirs, SEED + 1));
+    assertThat(churn(ours, SEED)).as("our I/O errors").isEmpty();
+    theirChurn.join();
+    ours.unmount();
+    theirs.unmount();
+
+    assertThat(churnedTree(volume, JFS)).isEqualTo(churnedTree(volume, JUICEFS));
+    assertThatJuiceFsFindsNoFault(volume);
+  }
+
+  private void writeOnOneAndReadOnTheOther(Mount writer, Mount reader, String folder)
+      throws IOException {
+    Path written = Files.createDirectory(writer.resolve(folder));
+    SampleTree.writeBelow(written);
+    byte[] large = Trees.randomBytes(SEED, 9 << 20);
+    Files.write(written.resolve("large"), large);
+
+    assertThat(SampleTree.foundBelow(reader.resolve(folder))).isEqualTo(SampleTree.expected(rig));
+    assertThat(Files.readAllBytes(reader.resolve(folder + "/large"))).isEqualTo(large);
+  }
+
+  /** Returns the operations that ended in EIO. Any other error can come from losing a race. */
+  private static List<String> churn(Mount mount, long seed) {
+    var operations = new RandomOperations(seed);
+    var failed = new ArrayList<String>();
+    for (int step = 0; step < 400; step++) {
+      Operation operation = operations.any();
+      if (operation.applyBelow(mount.resolve("churn")).contains("Input/output error")) {
+        failed.add(operation.description());
+      }
+    }
+    return failed;
+  }
+
+  private static Object churnedTree(TestVolume volume, Client client) throws IOException {
+    Mount fresh = volume.mount(client, FLAGS, "--read-only");
+    Object tree = Trees.describe(fresh.resolve("churn"));
+    fresh.unmount();
+    return tree;
+  }
+
+  private static void assertThatJuiceFsFindsNoFault(TestVolume volume) {
+    volume.command(JUICEFS, "fsck").output();
+    volume.command(JUICEFS, "fsck", "--path=/", "--recursive").output();
+    assertThat(volume.command(JUICEFS, "gc").env("JFS_GC_SKIPPEDTIME", 0).run().text())
+        .contains(" 0 leaked (0 bytes)");
+  }
+}
