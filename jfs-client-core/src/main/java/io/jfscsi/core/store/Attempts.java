@@ -61,10 +61,14 @@ final class Attempts {
   }
 
   void run(Method method, Bucket bucket, String key, Action action) throws FsException {
-    call(method, bucket, key, () -> {
-      action.run();
-      return true;
-    });
+    call(
+        method,
+        bucket,
+        key,
+        () -> {
+          action.run();
+          return true;
+        });
   }
 
   <T extends @Nullable Object> T call(Method method, Bucket bucket, String key, Attempt<T> attempt)

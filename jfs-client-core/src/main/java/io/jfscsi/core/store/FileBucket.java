@@ -90,7 +90,8 @@ final class FileBucket implements Bucket {
   }
 
   /** Walks in key order, so that the last key is all the cursor that the next page needs. */
-  private void collect(String folder, String prefix, String after, int limit, List<ObjectInfo> found)
+  private void collect(
+      String folder, String prefix, String after, int limit, List<ObjectInfo> found)
       throws FsException {
     for (Map.Entry<String, Boolean> child : children(folder).entrySet()) {
       String key = child.getKey();

@@ -34,7 +34,8 @@ public final class ObjectStores {
     return new EncryptedStore(store, Envelope.of(key, passphrase, setting.text("EncryptAlgo")));
   }
 
-  private static Bucket bucket(Setting setting, String url, StoreOptions options) throws FsException {
+  private static Bucket bucket(Setting setting, String url, StoreOptions options)
+      throws FsException {
     if (url.isEmpty()) {
       throw new FsException(Errno.EINVAL, "no bucket is given");
     }
@@ -43,14 +44,18 @@ public final class ObjectStores {
       case "s3", "minio" -> S3Bucket.open(storage.equals("minio"), url, setting, options);
       case "file" -> {
         if (url.contains("://") && !url.startsWith("file://")) {
-          throw new FsException(Errno.EINVAL, "storage 'file' needs a directory; for a URL use storage 's3' or 'minio'");
+          throw new FsException(
+              Errno.EINVAL,
+              "storage 'file' needs a directory; for a URL use storage 's3' or 'minio'");
         }
         yield new FileBucket(Path.of(url.replaceFirst("^file://", "")));
       }
       default ->
           throw new FsException(
               Errno.ENOTSUP,
-              "storage '" + storage + "' is not supported: use s3 (for any store with the S3 API), minio or file");
+              "storage '"
+                  + storage
+                  + "' is not supported: use s3 (for any store with the S3 API), minio or file");
     };
   }
 
@@ -60,7 +65,8 @@ public final class ObjectStores {
     }
     Matcher verb = SHARD_VERB.matcher(pattern);
     if (count > 256 || !verb.find()) {
-      throw new FsException(Errno.EINVAL, "shards need %d in the bucket, and there may be at most 256");
+      throw new FsException(
+          Errno.EINVAL, "shards need %d in the bucket, and there may be at most 256");
     }
     String number = verb.group();
     List<String> urls = new ArrayList<>();

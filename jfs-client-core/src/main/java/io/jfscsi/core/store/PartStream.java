@@ -68,7 +68,12 @@ final class PartStream extends OutputStream {
 
   private Bucket.Multipart sendPart() throws FsException {
     if (multipart == null) {
-      multipart = target.attempts.call(Method.PUT, target.bucket, target.key, () -> target.bucket.begin(target.key, target.tier));
+      multipart =
+          target.attempts.call(
+              Method.PUT,
+              target.bucket,
+              target.key,
+              () -> target.bucket.begin(target.key, target.tier));
     }
     Bucket.Multipart begun = multipart;
     target.bandwidth.spend(filled);

@@ -38,6 +38,8 @@ public final class Segments {
 
   private static ByteBuffer rest(MemorySegment segment, long from) {
     long left = segment.byteSize() - from;
-    return segment.asSlice(from, segment.isNative() ? left : Math.min(left, HEAP_STEP_BYTES)).asByteBuffer();
+    return segment
+        .asSlice(from, segment.isNative() ? left : Math.min(left, HEAP_STEP_BYTES))
+        .asByteBuffer();
   }
 }

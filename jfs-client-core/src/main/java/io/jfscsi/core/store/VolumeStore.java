@@ -63,7 +63,8 @@ final class VolumeStore implements ObjectStore {
   public @Nullable ObjectInfo head(String key) throws FsException {
     String full = prefix + key;
     Bucket bucket = shard(full);
-    ObjectInfo info = attempts.<@Nullable ObjectInfo>call(Method.GET, bucket, full, () -> bucket.head(full));
+    ObjectInfo info =
+        attempts.<@Nullable ObjectInfo>call(Method.GET, bucket, full, () -> bucket.head(full));
     return info == null ? null : info.withKey(key);
   }
 
@@ -75,7 +76,8 @@ final class VolumeStore implements ObjectStore {
     Bucket bucket = shards.get(shard);
     String full = prefix + keyPrefix;
     ObjectPage page =
-        attempts.call(Method.GET, bucket, full, () -> bucket.list(full, cursor.substring(colon + 1), limit));
+        attempts.call(
+            Method.GET, bucket, full, () -> bucket.list(full, cursor.substring(colon + 1), limit));
     List<ObjectInfo> objects =
         page.objects().stream()
             .filter(object -> object.key().startsWith(full))
@@ -105,7 +107,11 @@ final class VolumeStore implements ObjectStore {
   public void copy(String from, String to, int tier) throws FsException {
     Bucket bucket = shard(prefix + from);
     if (bucket.equals(shard(prefix + to))) {
-      attempts.run(Method.PUT, bucket, prefix + to, () -> bucket.copy(prefix + from, prefix + to, tier(tier)));
+      attempts.run(
+          Method.PUT,
+          bucket,
+          prefix + to,
+          () -> bucket.copy(prefix + from, prefix + to, tier(tier)));
     } else {
       put(to, MemorySegment.ofArray(get(from)), tier);
     }

@@ -22,7 +22,9 @@ enum DataCipher {
       default ->
           throw new FsException(
               Errno.ENOTSUP,
-              "encryption '" + name + "' is not supported: use aes256gcm-rsa, chacha20-rsa or sm4gcm");
+              "encryption '"
+                  + name
+                  + "' is not supported: use aes256gcm-rsa, chacha20-rsa or sm4gcm");
     };
   }
 

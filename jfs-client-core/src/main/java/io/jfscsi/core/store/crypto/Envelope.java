@@ -44,9 +44,11 @@ public final class Envelope {
     PrivateKeyInfo key = PemKeys.read(pem, passphrase);
     try {
       byte[] digest = MessageDigest.getInstance("SHA-256").digest(key.getPrivateKey().getOctets());
-      return new Envelope(Sm2Wrap.accepts(key) ? new Sm2Wrap(key) : new RsaWrap(key), cipher, digest);
+      return new Envelope(
+          Sm2Wrap.accepts(key) ? new Sm2Wrap(key) : new RsaWrap(key), cipher, digest);
     } catch (GeneralSecurityException | IOException e) {
-      throw new FsException(Errno.EINVAL, "the encryption key is neither an RSA nor an SM2 private key", e);
+      throw new FsException(
+          Errno.EINVAL, "the encryption key is neither an RSA nor an SM2 private key", e);
     }
   }
 
@@ -99,15 +101,19 @@ public final class Envelope {
       byte[] wrapped = new byte[Short.toUnsignedInt(in.getShort())];
       byte[] nonce = new byte[Byte.toUnsignedInt(in.get())];
       in.get(wrapped).get(nonce);
-      return algorithm.start(Cipher.DECRYPT_MODE, wrap.unwrap(wrapped), nonce).doFinal(in, into.asByteBuffer());
+      return algorithm
+          .start(Cipher.DECRYPT_MODE, wrap.unwrap(wrapped), nonce)
+          .doFinal(in, into.asByteBuffer());
     } catch (GeneralSecurityException | BufferUnderflowException | IllegalArgumentException e) {
-      throw new FsException(Errno.EIO, "cannot decrypt " + name + ": it is damaged, or not under this key", e);
+      throw new FsException(
+          Errno.EIO, "cannot decrypt " + name + ": it is damaged, or not under this key", e);
     }
   }
 
   public byte[] open(String name, byte[] sealed) throws FsException {
     byte[] plain = new byte[sealed.length];
-    return Arrays.copyOf(plain, open(name, MemorySegment.ofArray(sealed), MemorySegment.ofArray(plain)));
+    return Arrays.copyOf(
+        plain, open(name, MemorySegment.ofArray(sealed), MemorySegment.ofArray(plain)));
   }
 
   private Sealer sealer() throws GeneralSecurityException {

@@ -20,14 +20,16 @@ public final class PemKeys {
 
   public static PrivateKeyInfo read(String pem, String passphrase) throws FsException {
     // A key that was pasted into YAML is often indented.
-    String text = pem.replace("\ufeff", "").lines().map(String::strip).collect(Collectors.joining("\n"));
+    String text =
+        pem.replace("\ufeff", "").lines().map(String::strip).collect(Collectors.joining("\n"));
     try (var parser = new PEMParser(new StringReader(text))) {
       for (Object item; (item = parser.readObject()) != null; ) {
         if (item instanceof PrivateKeyInfo key) {
           return key;
         } else if (item instanceof PEMKeyPair pair) {
           return pair.getPrivateKeyInfo();
-        } else if (item instanceof PEMEncryptedKeyPair || item instanceof PKCS8EncryptedPrivateKeyInfo) {
+        } else if (item instanceof PEMEncryptedKeyPair
+            || item instanceof PKCS8EncryptedPrivateKeyInfo) {
           return decrypt(item, passphrase.toCharArray());
         }
       }
@@ -39,14 +41,17 @@ public final class PemKeys {
 
   private static PrivateKeyInfo decrypt(Object item, char[] passphrase) throws FsException {
     if (passphrase.length == 0) {
-      throw new FsException(Errno.EACCES, "the private key needs its passphrase in JFS_RSA_PASSPHRASE");
+      throw new FsException(
+          Errno.EACCES, "the private key needs its passphrase in JFS_RSA_PASSPHRASE");
     }
     try {
       if (item instanceof PEMEncryptedKeyPair pair) {
         return pair.decryptKeyPair(new BcPEMDecryptorProvider(passphrase)).getPrivateKeyInfo();
       }
-      var decryptor = new JcePKCSPBEInputDecryptorProviderBuilder().setProvider(BouncyCastle.PROVIDER);
-      return ((PKCS8EncryptedPrivateKeyInfo) item).decryptPrivateKeyInfo(decryptor.build(passphrase));
+      var decryptor =
+          new JcePKCSPBEInputDecryptorProviderBuilder().setProvider(BouncyCastle.PROVIDER);
+      return ((PKCS8EncryptedPrivateKeyInfo) item)
+          .decryptPrivateKeyInfo(decryptor.build(passphrase));
     } catch (IOException | PKCSException | RuntimeException e) {
       throw new FsException(Errno.EACCES, "JFS_RSA_PASSPHRASE does not open the private key", e);
     }

@@ -20,7 +20,10 @@ import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 final class RsaWrap implements KeyWrap {
   private static final OAEPParameterSpec OAEP =
       new OAEPParameterSpec(
-          "SHA-256", "MGF1", MGF1ParameterSpec.SHA256, new PSource.PSpecified("keys".getBytes(US_ASCII)));
+          "SHA-256",
+          "MGF1",
+          MGF1ParameterSpec.SHA256,
+          new PSource.PSpecified("keys".getBytes(US_ASCII)));
 
   private final Key privateKey;
   private final Key publicKey;
@@ -31,7 +34,8 @@ final class RsaWrap implements KeyWrap {
     if (!(privateKey instanceof RSAPrivateCrtKey key) || key.getModulus().bitLength() < 1024) {
       throw new InvalidKeyException("the key is too short, or lacks its public half");
     }
-    publicKey = factory.generatePublic(new RSAPublicKeySpec(key.getModulus(), key.getPublicExponent()));
+    publicKey =
+        factory.generatePublic(new RSAPublicKeySpec(key.getModulus(), key.getPublicExponent()));
   }
 
   @Override

@@ -28,14 +28,17 @@ final class Sm2Wrap implements KeyWrap {
   // The engine's own form: a mark byte, then x, y and the hash of this size each, then the rest.
   private static final int FIELD = 32;
 
-  private final ECDomainParameters curve = new ECDomainParameters(CustomNamedCurves.getByName("sm2p256v1"));
+  private final ECDomainParameters curve =
+      new ECDomainParameters(CustomNamedCurves.getByName("sm2p256v1"));
   private final ECPrivateKeyParameters privateKey;
   private final ParametersWithRandom publicKey;
 
   Sm2Wrap(PrivateKeyInfo info) throws IOException {
     BigInteger secret = ECPrivateKey.getInstance(info.parsePrivateKey()).getKey();
     privateKey = new ECPrivateKeyParameters(secret, curve);
-    publicKey = new ParametersWithRandom(new ECPublicKeyParameters(curve.getG().multiply(secret), curve), new SecureRandom());
+    publicKey =
+        new ParametersWithRandom(
+            new ECPublicKeyParameters(curve.getG().multiply(secret), curve), new SecureRandom());
   }
 
   static boolean accepts(PrivateKeyInfo info) {

@@ -67,7 +67,8 @@ public final class HttpOrigin implements AutoCloseable {
     IOException failure = new ConnectException(host);
     for (int i = 0; i < Math.min(addresses.length, 4); i++) {
       try {
-        return prepare(Wire.connect(addresses[(first + i) % addresses.length], port, timeout), timeout);
+        return prepare(
+            Wire.connect(addresses[(first + i) % addresses.length], port, timeout), timeout);
       } catch (IOException e) {
         failure = e;
       }
@@ -111,7 +112,8 @@ public final class HttpOrigin implements AutoCloseable {
 
   private static ClassicHttpResponse receive(Wire wire) throws IOException, HttpException {
     while (true) {
-      ClassicHttpResponse head = new DefaultHttpResponseParser(LIMITS).parse(wire.buffer, wire.in());
+      ClassicHttpResponse head =
+          new DefaultHttpResponseParser(LIMITS).parse(wire.buffer, wire.in());
       if (head == null) {
         throw new NoHttpResponseException("the connection closed without an answer");
       }

@@ -10,6 +10,7 @@ import org.apache.hc.core5.http.ClassicHttpRequest;
  * @param silence how long the server may send nothing
  * @param timeout how long the whole exchange may take
  */
-public record Request(ClassicHttpRequest head, MemorySegment body, Duration silence, Duration timeout) {
+public record Request(
+    ClassicHttpRequest head, MemorySegment body, Duration silence, Duration timeout) {
   public static final MemorySegment NO_BODY = MemorySegment.NULL;
 }

@@ -45,7 +45,9 @@ final class Wire implements AutoCloseable {
     SocketChannel channel = SocketChannel.open();
     try {
       channel.socket().setTcpNoDelay(true);
-      channel.socket().connect(new InetSocketAddress(address, port), (int) Math.max(1, timeout.toMillis()));
+      channel
+          .socket()
+          .connect(new InetSocketAddress(address, port), (int) Math.max(1, timeout.toMillis()));
       return new Wire(channel);
     } catch (IOException e) {
       channel.close();

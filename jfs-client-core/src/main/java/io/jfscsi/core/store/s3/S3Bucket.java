@@ -44,7 +44,8 @@ public final class S3Bucket implements Bucket {
     checksums = !client.endpoint().flag("disable-checksum");
   }
 
-  public static Bucket open(boolean minio, String url, Setting setting, StoreOptions options) throws FsException {
+  public static Bucket open(boolean minio, String url, Setting setting, StoreOptions options)
+      throws FsException {
     S3Endpoint endpoint = S3Endpoint.parse(minio, url, options.environment());
     S3Signer signer = S3Signer.of(minio, setting, options.environment());
     Thread.ofVirtual().name("s3-rehearsal").start(S3Signer::rehearse);
@@ -53,7 +54,11 @@ public final class S3Bucket implements Bucket {
 
   @Override
   public void put(String key, MemorySegment data, Tier tier) throws IOException, FsException {
-    store(new S3Call("PUT", key).tier(tier).header(CHECKSUM, checksums ? checksum(data) : "").body(data));
+    store(
+        new S3Call("PUT", key)
+            .tier(tier)
+            .header(CHECKSUM, checksums ? checksum(data) : "")
+            .body(data));
   }
 
   /** Returns the ETag. MD5 is slow, so only a store that refuses a body without it gets one. */
@@ -74,7 +79,8 @@ public final class S3Bucket implements Bucket {
   }
 
   @Override
-  public int get(String key, MemorySegment into, IntConsumer arrived) throws IOException, FsException {
+  public int get(String key, MemorySegment into, IntConsumer arrived)
+      throws IOException, FsException {
     try (Response response = client.send(new S3Call("GET", key))) {
       int size = response.read(into, arrived);
       if (!response.ended()) {
@@ -89,7 +95,8 @@ public final class S3Bucket implements Bucket {
   }
 
   @Override
-  public void getRange(String key, long offset, MemorySegment into) throws IOException, FsException {
+  public void getRange(String key, long offset, MemorySegment into)
+      throws IOException, FsException {
     String range = "bytes=" + offset + "-" + (offset + into.byteSize() - 1);
     try (Response response = client.send(new S3Call("GET", key).header("Range", range))) {
       if (response.status() != 206) {
@@ -109,8 +116,12 @@ public final class S3Bucket implements Bucket {
   @Override
   public @Nullable ObjectInfo head(String key) throws IOException, FsException {
     try (Response response = client.send(new S3Call("HEAD", key))) {
-      return info(key, response.header("Content-Length"), response.header("Last-Modified"),
-          DateTimeFormatter.RFC_1123_DATE_TIME, response.header("x-amz-storage-class"));
+      return info(
+          key,
+          response.header("Content-Length"),
+          response.header("Last-Modified"),
+          DateTimeFormatter.RFC_1123_DATE_TIME,
+          response.header("x-amz-storage-class"));
     } catch (S3Refusal e) {
       if (e.status == 404) {
         return null;
@@ -133,15 +144,23 @@ public final class S3Bucket implements Bucket {
     List<ObjectInfo> objects = new ArrayList<>();
     for (S3Xml object : page.all("Contents")) {
       String key = encoded ? URLDecoder.decode(object.text("Key"), UTF_8) : object.text("Key");
-      objects.add(info(key, object.text("Size"), object.text("LastModified"), DateTimeFormatter.ISO_OFFSET_DATE_TIME, object.text("StorageClass")));
+      objects.add(
+          info(
+              key,
+              object.text("Size"),
+              object.text("LastModified"),
+              DateTimeFormatter.ISO_OFFSET_DATE_TIME,
+              object.text("StorageClass")));
     }
     return new ObjectPage(objects, more ? next : null);
   }
 
-  private ObjectInfo info(String key, String size, String time, DateTimeFormatter format, String storageClass)
+  private ObjectInfo info(
+      String key, String size, String time, DateTimeFormatter format, String storageClass)
       throws FsException {
     try {
-      return new ObjectInfo(key, Long.parseLong(size), format.parse(time, Instant::from), storageClass);
+      return new ObjectInfo(
+          key, Long.parseLong(size), format.parse(time, Instant::from), storageClass);
     } catch (NumberFormatException | DateTimeParseException e) {
       throw new FsException(Errno.EIO, address() + " gives no size or time for " + key, e);
     }
@@ -164,10 +183,15 @@ public final class S3Bucket implements Bucket {
   }
 
   private boolean deleteBatch(List<String> keys) throws IOException, FsException {
-    String objects = keys.stream().map(key -> S3Xml.node("Object", S3Xml.leaf("Key", key))).collect(joining());
+    String objects =
+        keys.stream().map(key -> S3Xml.node("Object", S3Xml.leaf("Key", key))).collect(joining());
     S3Xml answer;
     try {
-      answer = client.ask(new S3Call("POST", "").query("delete", "").xml("Delete", S3Xml.leaf("Quiet", true) + objects));
+      answer =
+          client.ask(
+              new S3Call("POST", "")
+                  .query("delete", "")
+                  .xml("Delete", S3Xml.leaf("Quiet", true) + objects));
     } catch (S3Refusal e) {
       if (e.errno() != Errno.ENOTSUP && e.errno() != Errno.EINVAL) {
         throw e;
@@ -199,7 +223,10 @@ public final class S3Bucket implements Bucket {
   @Override
   public void restore(String key, int days) throws IOException, FsException {
     try {
-      client.ask(new S3Call("POST", key).query("restore", "").xml("RestoreRequest", S3Xml.leaf("Days", days)));
+      client.ask(
+          new S3Call("POST", key)
+              .query("restore", "")
+              .xml("RestoreRequest", S3Xml.leaf("Days", days)));
     } catch (S3Refusal e) {
       if (!e.code.equals("RestoreAlreadyInProgress")) {
         throw e;
@@ -235,13 +262,17 @@ public final class S3Bucket implements Bucket {
 
   @Override
   public Multipart begin(String key, Tier tier) throws IOException, FsException {
-    String id = client.ask(new S3Call("POST", key).query("uploads", "").tier(tier)).text("UploadId");
+    String id =
+        client.ask(new S3Call("POST", key).query("uploads", "").tier(tier)).text("UploadId");
     Map<Integer, String> parts = new TreeMap<>();
     return new Multipart() {
       @Override
-      public void putPart(int index, long offset, MemorySegment data) throws IOException, FsException {
+      public void putPart(int index, long offset, MemorySegment data)
+          throws IOException, FsException {
         String tag = store(call("PUT").query("partNumber", index + 1).body(data));
-        parts.put(index, S3Xml.node("Part", S3Xml.leaf("PartNumber", index + 1) + S3Xml.leaf("ETag", tag)));
+        parts.put(
+            index,
+            S3Xml.node("Part", S3Xml.leaf("PartNumber", index + 1) + S3Xml.leaf("ETag", tag)));
       }
 
       @Override

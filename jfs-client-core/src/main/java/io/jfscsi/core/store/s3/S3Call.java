@@ -57,7 +57,8 @@ final class S3Call {
   S3Call tier(Tier tier) {
     String[] tag = tier.tag().split("=", 2);
     if (tag.length == 2) {
-      header("x-amz-tagging", SdkHttpUtils.urlEncode(tag[0]) + "=" + SdkHttpUtils.urlEncode(tag[1]));
+      header(
+          "x-amz-tagging", SdkHttpUtils.urlEncode(tag[0]) + "=" + SdkHttpUtils.urlEncode(tag[1]));
     }
     return header("x-amz-storage-class", tier.storageClass());
   }

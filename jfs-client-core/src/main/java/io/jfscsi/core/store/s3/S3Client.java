@@ -51,7 +51,10 @@ final class S3Client implements AutoCloseable {
         S3Xml error = errorOf(response.bytes(64 << 10));
         String header = response.header("x-amz-bucket-region");
         String region = header.isEmpty() ? error.text("Region") : header;
-        boolean elsewhere = response.status() <= 400 && S3Endpoint.isRegion(region) && !region.equals(used.endpoint.region());
+        boolean elsewhere =
+            response.status() <= 400
+                && S3Endpoint.isRegion(region)
+                && !region.equals(used.endpoint.region());
         if (moved || !elsewhere) {
           throw S3Refusal.of(describe(call), response.status(), error);
         }
@@ -89,7 +92,9 @@ final class S3Client implements AutoCloseable {
     call.headers.forEach(unsigned::putHeader);
     call.query.forEach(unsigned::putRawQueryParameter);
     var head = new BasicClassicHttpRequest(call.method, null, null, path + queryString(call));
-    signer.sign(unsigned.build(), route.endpoint.region()).forEachHeader((name, values) -> head.addHeader(name, values.getFirst()));
+    signer
+        .sign(unsigned.build(), route.endpoint.region())
+        .forEachHeader((name, values) -> head.addHeader(name, values.getFirst()));
     head.addHeader("User-Agent", "jfs-csi");
     if (call.method.startsWith("P")) {
       head.addHeader("Content-Length", call.body.byteSize());
@@ -104,7 +109,10 @@ final class S3Client implements AutoCloseable {
       if (!hasAnswered && e.getCause() instanceof CertificateException) {
         throw new FsException(
             Errno.EINVAL,
-            "the certificate of " + route.host + " is not trusted; name its CA with ?ca-certs=FILE in the bucket's URL: " + e.getMessage(),
+            "the certificate of "
+                + route.host
+                + " is not trusted; name its CA with ?ca-certs=FILE in the bucket's URL: "
+                + e.getMessage(),
             e);
       }
       throw e;
@@ -138,7 +146,9 @@ final class S3Client implements AutoCloseable {
     Route current = route;
     if (current == null || !current.endpoint.equals(to)) {
       String name = to.host().replaceAll("[\\[\\]]", "");
-      var origin = new HttpOrigin(name, to.port(), to.https() ? S3Tls.context(to, options.environment()) : null);
+      var origin =
+          new HttpOrigin(
+              name, to.port(), to.https() ? S3Tls.context(to, options.environment()) : null);
       current = new Route(to, to.host(), to.authority(), origin);
       route = current;
     }

@@ -24,12 +24,20 @@ import software.amazon.awssdk.regions.Region;
  * @param hostStyle whether the bucket goes into the host name rather than the path
  */
 record S3Endpoint(
-    boolean https, String server, int port, String bucket, String region, boolean hostStyle, Map<String, String> query) {
+    boolean https,
+    String server,
+    int port,
+    String bucket,
+    String region,
+    boolean hostStyle,
+    Map<String, String> query) {
 
   private static final Pattern URL =
-      Pattern.compile("(?:(\\w+)://)?(\\[[0-9a-fA-F:.]+]|[\\w.-]+)(?::(\\d{1,5}))?(/[^?]*)?(?:\\?(.*))?");
+      Pattern.compile(
+          "(?:(\\w+)://)?(\\[[0-9a-fA-F:.]+]|[\\w.-]+)(?::(\\d{1,5}))?(/[^?]*)?(?:\\?(.*))?");
   private static final Pattern AWS =
-      Pattern.compile("(?:(.+)\\.)?s3(?:[.-](dualstack\\.)?([a-z0-9-]+))?\\.amazonaws\\.com(?:\\.cn)?");
+      Pattern.compile(
+          "(?:(.+)\\.)?s3(?:[.-](dualstack\\.)?([a-z0-9-]+))?\\.amazonaws\\.com(?:\\.cn)?");
   private static final Pattern REGION_IN_HOST =
       Pattern.compile(
           ".*\\.([a-z0-9-]+)\\.vpce\\.amazonaws\\.com(?:\\.cn)?"
@@ -38,17 +46,27 @@ record S3Endpoint(
               + "|s3-fips\\.(?:dualstack\\.)?([a-z0-9-]+)\\.amazonaws\\.com");
   private static final String FALLBACK_REGION = "us-east-1";
 
-  static S3Endpoint parse(boolean minio, String text, Map<String, String> environment) throws FsException {
+  static S3Endpoint parse(boolean minio, String text, Map<String, String> environment)
+      throws FsException {
     Matcher url = URL.matcher(text.strip());
     if (!url.matches()) {
       // The text is not repeated: what breaks the pattern may be a password.
-      throw invalid("the bucket is not a URL such as http://host:9000/name; keys have options of their own");
+      throw invalid(
+          "the bucket is not a URL such as http://host:9000/name; keys have options of their own");
     }
     String host = url.group(2).toLowerCase(Locale.ROOT);
     List<String> path =
-        Arrays.stream(orEmpty(url.group(4)).split("/", -1)).filter(part -> !part.isEmpty()).toList();
+        Arrays.stream(orEmpty(url.group(4)).split("/", -1))
+            .filter(part -> !part.isEmpty())
+            .toList();
     boolean bare = !minio && host.matches("[^.\\[]+") && path.isEmpty() && url.group(3) == null;
-    boolean https = usesHttps(url.group(1), bare || (!minio && (host.contains(".amazonaws.com") || (!host.contains(".") && !host.startsWith("[")))));
+    boolean https =
+        usesHttps(
+            url.group(1),
+            bare
+                || (!minio
+                    && (host.contains(".amazonaws.com")
+                        || (!host.contains(".") && !host.startsWith("[")))));
     int port = url.group(3) != null ? Integer.parseInt(url.group(3)) : https ? 443 : 80;
     Map<String, String> query = query(orEmpty(url.group(5)));
     String region =
@@ -66,7 +84,8 @@ record S3Endpoint(
       String named = firstOf(aws.group(3), FALLBACK_REGION).replace("external-1", FALLBACK_REGION);
       String server = aws.group(2) == null ? "" : host.substring(host.lastIndexOf("s3.dualstack."));
       // A dot in the name would not match AWS's wildcard certificate.
-      return new S3Endpoint(https, server, port, bucket, named, !bucket.contains("."), query).checked();
+      return new S3Endpoint(https, server, port, bucket, named, !bucket.contains("."), query)
+          .checked();
     }
     String server = host;
     String bucket = "";
@@ -80,7 +99,8 @@ record S3Endpoint(
     if (known.matches()) {
       region = firstOf(known.group(1), known.group(2), known.group(3), known.group(4));
     }
-    boolean hostStyle = !List.of("", "0", "false").contains(environment.getOrDefault("JFS_S3_VHOST_STYLE", ""));
+    boolean hostStyle =
+        !List.of("", "0", "false").contains(environment.getOrDefault("JFS_S3_VHOST_STYLE", ""));
     return new S3Endpoint(https, server, port, bucket, region, hostStyle, query).checked();
   }
 
@@ -106,7 +126,10 @@ record S3Endpoint(
   }
 
   String host() {
-    String base = server.isEmpty() ? "s3." + region + "." + PartitionMetadata.of(Region.of(region)).dnsSuffix() : server;
+    String base =
+        server.isEmpty()
+            ? "s3." + region + "." + PartitionMetadata.of(Region.of(region)).dnsSuffix()
+            : server;
     return hostStyle ? bucket + "." + base : base;
   }
 
@@ -136,7 +159,9 @@ record S3Endpoint(
       case "" -> byDefault;
       case "https" -> true;
       case "http" -> false;
-      default -> throw invalid("the bucket's URL must start with http:// or https://, not " + scheme + "://");
+      default ->
+          throw invalid(
+              "the bucket's URL must start with http:// or https://, not " + scheme + "://");
     };
   }
 
@@ -156,7 +181,11 @@ record S3Endpoint(
   }
 
   private static String firstOf(@Nullable String... choices) {
-    return Stream.of(choices).map(S3Endpoint::orEmpty).filter(text -> !text.isEmpty()).findFirst().orElse("");
+    return Stream.of(choices)
+        .map(S3Endpoint::orEmpty)
+        .filter(text -> !text.isEmpty())
+        .findFirst()
+        .orElse("");
   }
 
   private static String orEmpty(@Nullable String text) {

@@ -9,7 +9,15 @@ import java.util.Set;
 final class S3Refusal extends FsException {
   private static final long serialVersionUID = 1;
   private static final Set<String> PASSING =
-      Set.of("SlowDown", "InternalError", "RequestTimeout", "IncompleteBody", "BadDigest", "OperationAborted", "ServiceUnavailable", "ExpiredToken");
+      Set.of(
+          "SlowDown",
+          "InternalError",
+          "RequestTimeout",
+          "IncompleteBody",
+          "BadDigest",
+          "OperationAborted",
+          "ServiceUnavailable",
+          "ExpiredToken");
   private static final Set<String> FULL =
       Set.of("XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded");
 
@@ -26,11 +34,19 @@ final class S3Refusal extends FsException {
   static S3Refusal of(String request, int status, S3Xml error) throws IOException {
     String code = oneLine(error.text("Code"));
     String message = oneLine(error.text("Message"));
-    String answer = "HTTP " + status + (code.isEmpty() ? "" : " " + code) + (message.isEmpty() ? "" : " (" + message + ")");
+    String answer =
+        "HTTP "
+            + status
+            + (code.isEmpty() ? "" : " " + code)
+            + (message.isEmpty() ? "" : " (" + message + ")");
     Errno errno;
     if (status == 507 || FULL.contains(code)) {
       errno = Errno.ENOSPC;
-    } else if ((status >= 500 && status != 501) || status == 408 || status == 429 || status == 307 || PASSING.contains(code)) {
+    } else if ((status >= 500 && status != 501)
+        || status == 408
+        || status == 429
+        || status == 307
+        || PASSING.contains(code)) {
       throw new IOException(answer);
     } else if (code.equals("InvalidObjectState") || status == 416) {
       errno = Errno.EIO;

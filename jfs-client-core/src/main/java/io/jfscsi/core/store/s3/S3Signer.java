@@ -29,13 +29,20 @@ final class S3Signer {
     this.token = token.strip();
   }
 
-  static S3Signer of(boolean minio, Setting setting, Map<String, String> environment) throws FsException {
-    var signer = new S3Signer(setting.text("AccessKey"), setting.text("SecretKey"), setting.text("SessionToken"));
+  static S3Signer of(boolean minio, Setting setting, Map<String, String> environment)
+      throws FsException {
+    var signer =
+        new S3Signer(
+            setting.text("AccessKey"), setting.text("SecretKey"), setting.text("SessionToken"));
     if (minio) {
       signer =
           new S3Signer(
-              signer.accessKey.isEmpty() ? environment.getOrDefault("MINIO_ACCESS_KEY", "") : signer.accessKey,
-              signer.secretKey.isEmpty() ? environment.getOrDefault("MINIO_SECRET_KEY", "") : signer.secretKey,
+              signer.accessKey.isEmpty()
+                  ? environment.getOrDefault("MINIO_ACCESS_KEY", "")
+                  : signer.accessKey,
+              signer.secretKey.isEmpty()
+                  ? environment.getOrDefault("MINIO_SECRET_KEY", "")
+                  : signer.secretKey,
               signer.token);
     }
     // The chain sees only the process's own environment, and a mount pod's arrives otherwise.
@@ -49,7 +56,9 @@ final class S3Signer {
     if (!signer.accessKey.isEmpty() && !signer.isAnonymous() && signer.secretKey.isEmpty()) {
       throw new FsException(Errno.EINVAL, "the bucket's access key comes without a secret key");
     } else if (!(signer.accessKey + signer.token).matches("[ -~]*")) {
-      throw new FsException(Errno.EINVAL, "the bucket's access key or session token holds a line break or a character outside ASCII");
+      throw new FsException(
+          Errno.EINVAL,
+          "the bucket's access key or session token holds a line break or a character outside ASCII");
     }
     return signer;
   }
@@ -60,7 +69,12 @@ final class S3Signer {
 
   /** Loads the signer's classes, so that the first real request does not wait for that. */
   static void rehearse() {
-    SdkHttpRequest request = SdkHttpRequest.builder().method(SdkHttpMethod.GET).protocol("http").host("localhost").build();
+    SdkHttpRequest request =
+        SdkHttpRequest.builder()
+            .method(SdkHttpMethod.GET)
+            .protocol("http")
+            .host("localhost")
+            .build();
     Sdk.sign(request, AwsCredentialsIdentity.create("none", "none"), "none");
   }
 
@@ -82,7 +96,8 @@ final class S3Signer {
       if (chainHasWorked) {
         throw new IOException("the AWS credential chain cannot renew its credentials", e);
       }
-      throw new FsException(Errno.EACCES, "the bucket has no access key, and the AWS credential chain finds none", e);
+      throw new FsException(
+          Errno.EACCES, "the bucket has no access key, and the AWS credential chain finds none", e);
     }
   }
 
@@ -103,18 +118,18 @@ final class S3Signer {
   private static final class Sdk {
     private static final AwsV4HttpSigner SIGNER = AwsV4HttpSigner.create();
 
-    static SdkHttpRequest sign(SdkHttpRequest request, AwsCredentialsIdentity identity, String region) {
+    static SdkHttpRequest sign(
+        SdkHttpRequest request, AwsCredentialsIdentity identity, String region) {
       return SIGNER
-          .sign(
-              signing ->
-                  signing
-                      .identity(identity)
-                      .request(request)
-                      .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, "s3")
-                      .putProperty(AwsV4HttpSigner.REGION_NAME, region)
-                      .putProperty(AwsV4HttpSigner.PAYLOAD_SIGNING_ENABLED, false)
-                      .putProperty(AwsV4HttpSigner.DOUBLE_URL_ENCODE, false)
-                      .putProperty(AwsV4HttpSigner.NORMALIZE_PATH, false))
+          .sign(signing ->
+              signing
+                  .identity(identity)
+                  .request(request)
+                  .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, "s3")
+                  .putProperty(AwsV4HttpSigner.REGION_NAME, region)
+                  .putProperty(AwsV4HttpSigner.PAYLOAD_SIGNING_ENABLED, false)
+                  .putProperty(AwsV4HttpSigner.DOUBLE_URL_ENCODE, false)
+                  .putProperty(AwsV4HttpSigner.NORMALIZE_PATH, false))
           .request();
     }
   }

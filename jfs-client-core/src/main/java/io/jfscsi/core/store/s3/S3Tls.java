@@ -36,7 +36,8 @@ final class S3Tls {
 
   private S3Tls() {}
 
-  static SSLContext context(S3Endpoint endpoint, Map<String, String> environment) throws FsException {
+  static SSLContext context(S3Endpoint endpoint, Map<String, String> environment)
+      throws FsException {
     try {
       TrustManager[] trust =
           endpoint.flag("tls-insecure-skip-verify")
@@ -46,9 +47,11 @@ final class S3Tls {
       context.init(identity(endpoint.query()).getKeyManagers(), trust, null);
       return context;
     } catch (IOException e) {
-      throw new FsException(Errno.EINVAL, "cannot read a TLS file of the bucket: " + e.getMessage(), e);
+      throw new FsException(
+          Errno.EINVAL, "cannot read a TLS file of the bucket: " + e.getMessage(), e);
     } catch (GeneralSecurityException e) {
-      throw new FsException(Errno.EINVAL, "the bucket's TLS files are not usable: " + e.getMessage(), e);
+      throw new FsException(
+          Errno.EINVAL, "the bucket's TLS files are not usable: " + e.getMessage(), e);
     }
   }
 
@@ -122,9 +125,11 @@ final class S3Tls {
     return store;
   }
 
-  private static List<Certificate> certificates(Path file) throws IOException, CertificateException {
+  private static List<Certificate> certificates(Path file)
+      throws IOException, CertificateException {
     try (InputStream in = Files.newInputStream(file)) {
-      List<Certificate> found = List.copyOf(CertificateFactory.getInstance("X.509").generateCertificates(in));
+      List<Certificate> found =
+          List.copyOf(CertificateFactory.getInstance("X.509").generateCertificates(in));
       if (found.isEmpty()) {
         throw new CertificateException(file + " holds no certificate");
       }
@@ -132,7 +137,9 @@ final class S3Tls {
     }
   }
 
-  /** What {@code tls-insecure-skip-verify} asks for. Only the extended kind skips the name check. */
+  /**
+   * What {@code tls-insecure-skip-verify} asks for. Only the extended kind skips the name check.
+   */
   private static final class TrustAll extends X509ExtendedTrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String type) {}

@@ -24,7 +24,8 @@ record S3Xml(String name, String text, List<S3Xml> children) {
     }
     try {
       XMLStreamReader reader =
-          factory.createXMLStreamReader(new ByteArrayInputStream(document, start, document.length - start));
+          factory.createXMLStreamReader(
+              new ByteArrayInputStream(document, start, document.length - start));
       reader.nextTag();
       return element(reader, 0);
     } catch (XMLStreamException e) {
@@ -60,7 +61,14 @@ record S3Xml(String name, String text, List<S3Xml> children) {
 
   /** An element around text. */
   static String leaf(String name, Object value) {
-    return node(name, value.toString().replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;"));
+    return node(
+        name,
+        value
+            .toString()
+            .replace("&", "&amp;")
+            .replace("<", "&lt;")
+            .replace(">", "&gt;")
+            .replace("\r", "&#13;"));
   }
 
   /** An element around other elements. */
