@@ -1,0 +1,30 @@
+package io.jfscsi.mount.cli;
+
+import com.google.gson.GsonBuilder;
+import java.io.PrintWriter;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Option;
+
+/** The {@code --json} option of a command that reports. */
+final class Report {
+  @Option(names = "--json", description = "Print JSON instead of tables.")
+  boolean json;
+
+  /**
+   * Prints the data (a record, a list or a JSON tree) as JSON, or else the tables that have rows.
+   */
+  void print(PrintWriter out, Object data, Table... tables) {
+    out.print(
+        json
+            ? toJson(data) + "\n"
+            : Arrays.stream(tables)
+                .filter(Table::hasRows)
+                .map(Table::toString)
+                .collect(Collectors.joining("\n")));
+  }
+
+  static String toJson(Object data) {
+    return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(data);
+  }
+}

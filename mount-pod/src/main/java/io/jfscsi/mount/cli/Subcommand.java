@@ -1,0 +1,61 @@
+package io.jfscsi.mount.cli;
+
+import io.jfscsi.core.FsException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** What commands share. One fails by throwing; its footer holds its examples. */
+@Command(footerHeading = "%nExamples:%n", sortOptions = false, abbreviateSynopsis = true)
+abstract class Subcommand implements Callable<Integer> {
+  static final String META_URL =
+      "The metadata database, such as redis://host/1 or sqlite3://demo.db.";
+
+  @Spec @Nullable CommandSpec spec;
+
+  abstract void run() throws FsException, IOException, InterruptedException;
+
+  @Override
+  public final Integer call() throws FsException, IOException, InterruptedException {
+    try {
+      run();
+    } finally {
+      out().flush();
+    }
+    return 0;
+  }
+
+  /** For the result. Progress, prompts and logs go to {@link #err}. */
+  final PrintWriter out() {
+    return spec().commandLine().getOut();
+  }
+
+  final PrintWriter err() {
+    return spec().commandLine().getErr();
+  }
+
+  final CommandSpec spec() {
+    return Objects.requireNonNull(spec);
+  }
+
+  /** To throw for arguments that do not go together: exit 2. */
+  final ParameterException misuse(String message) {
+    return new ParameterException(spec().commandLine(), message);
+  }
+
+  /** Starts showing a count of the unit, such as "files". */
+  final Progress progress(String label, String unit) {
+    boolean quiet = spec().root().userObject() instanceof Jfs jfs && jfs.quiet;
+    return new Progress(
+        quiet ? new PrintWriter(java.io.Writer.nullWriter()) : err(),
+        Terminal.isErr(),
+        label,
+        unit);
+  }
+}
