@@ -6,6 +6,7 @@ import io.jfscsi.core.store.StoreOptions;
 import io.jfscsi.core.store.http.HttpOrigin;
 import io.jfscsi.core.store.http.Request;
 import io.jfscsi.core.store.http.Response;
+import io.jfscsi.core.tls.TlsContexts;
 import java.io.IOException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
@@ -148,7 +149,16 @@ final class S3Client implements AutoCloseable {
       String name = to.host().replaceAll("[\\[\\]]", "");
       var origin =
           new HttpOrigin(
-              name, to.port(), to.https() ? S3Tls.context(to, options.environment()) : null);
+              name,
+              to.port(),
+              to.https()
+                  ? TlsContexts.create(
+                      !to.flag("tls-insecure-skip-verify"),
+                      to.query().get("ca-certs"),
+                      to.query().get("ssl-cert"),
+                      to.query().get("ssl-key"),
+                      options.environment())
+                  : null);
       current = new Route(to, to.host(), to.authority(), origin);
       route = current;
     }

@@ -1,4 +1,4 @@
-package io.jfscsi.core.store.s3;
+package io.jfscsi.core.tls;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -28,36 +28,42 @@ import javax.net.ssl.X509TrustManager;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.jspecify.annotations.Nullable;
 
-/** Whom a bucket's connections trust, and with which certificate they present themselves. */
-final class S3Tls {
+/** Whom a connection trusts, and with which certificate it presents itself. */
+public final class TlsContexts {
   // Where Linux distributions keep the CAs that an administrator has added.
   private static final List<String> SYSTEM_BUNDLES =
       List.of("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt");
 
-  private S3Tls() {}
+  private TlsContexts() {}
 
-  static SSLContext context(S3Endpoint endpoint, Map<String, String> environment)
+  /**
+   * The files are PEM. With no file of {@code authorities}, those of Java and of the system count.
+   */
+  public static SSLContext create(
+      boolean verify,
+      @Nullable String authorities,
+      @Nullable String certificate,
+      @Nullable String key,
+      Map<String, String> environment)
       throws FsException {
     try {
       TrustManager[] trust =
-          endpoint.flag("tls-insecure-skip-verify")
-              ? new TrustManager[] {new TrustAll()}
-              : trustManagers(authorities(endpoint, environment));
+          verify
+              ? trustManagers(authorities(authorities, environment))
+              : new TrustManager[] {new TrustAll()};
       SSLContext context = SSLContext.getInstance("TLS");
-      context.init(identity(endpoint.query()).getKeyManagers(), trust, null);
+      context.init(identity(certificate, key).getKeyManagers(), trust, null);
       return context;
     } catch (IOException e) {
-      throw new FsException(
-          Errno.EINVAL, "cannot read a TLS file of the bucket: " + e.getMessage(), e);
+      throw new FsException(Errno.EINVAL, "cannot read a TLS file: " + e.getMessage(), e);
     } catch (GeneralSecurityException e) {
-      throw new FsException(
-          Errno.EINVAL, "the bucket's TLS files are not usable: " + e.getMessage(), e);
+      throw new FsException(Errno.EINVAL, "the TLS files are not usable: " + e.getMessage(), e);
     }
   }
 
-  private static List<Certificate> authorities(S3Endpoint endpoint, Map<String, String> environment)
+  private static List<Certificate> authorities(
+      @Nullable String only, Map<String, String> environment)
       throws IOException, GeneralSecurityException {
-    String only = endpoint.query().get("ca-certs");
     if (only != null) {
       return certificates(Path.of(only));
     }
@@ -100,10 +106,8 @@ final class S3Tls {
     return factory.getTrustManagers();
   }
 
-  private static KeyManagerFactory identity(Map<String, String> query)
+  private static KeyManagerFactory identity(@Nullable String certificate, @Nullable String key)
       throws IOException, GeneralSecurityException, FsException {
-    String certificate = query.get("ssl-cert");
-    String key = query.get("ssl-key");
     KeyStore store = emptyStore();
     if (certificate != null && key != null) {
       store.setKeyEntry(
@@ -112,7 +116,8 @@ final class S3Tls {
           new char[0],
           certificates(Path.of(certificate)).toArray(Certificate[]::new));
     } else if (certificate != null || key != null) {
-      throw new FsException(Errno.EINVAL, "the bucket's ssl-cert and ssl-key go together");
+      throw new FsException(
+          Errno.EINVAL, "a TLS client certificate and its key must both be given");
     }
     var factory = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
     factory.init(store, new char[0]);
@@ -137,9 +142,7 @@ final class S3Tls {
     }
   }
 
-  /**
-   * What {@code tls-insecure-skip-verify} asks for. Only the extended kind skips the name check.
-   */
+  /** Only the extended kind skips the name check. */
   private static final class TrustAll extends X509ExtendedTrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String type) {}

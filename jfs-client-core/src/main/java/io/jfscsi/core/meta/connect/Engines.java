@@ -1,0 +1,39 @@
+package io.jfscsi.core.meta.connect;
+
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.log.Redaction;
+import io.jfscsi.core.meta.engine.Engine;
+import io.jfscsi.core.meta.engine.EngineOptions;
+import io.jfscsi.core.meta.redis.RedisEngine;
+import java.util.Locale;
+
+/** Opens metadata engines by URL. */
+public final class Engines {
+  private Engines() {}
+
+  /** The URL's scheme in lower case; {@code redis} if it has none. */
+  public static String scheme(String url) {
+    String text = url.strip();
+    return text.matches("(?s)\\w+://.*")
+        ? text.substring(0, text.indexOf(':')).toLowerCase(Locale.ROOT)
+        : "redis";
+  }
+
+  /** Connects, and fails with the cause if the engine is unreachable or refuses the credentials. */
+  public static Engine open(String url, EngineOptions options) throws FsException {
+    Redaction.hidePasswordOf(url);
+    String scheme = scheme(url);
+    return switch (scheme) {
+      case "redis", "rediss", "unix" -> RedisEngine.open(url.strip(), options);
+      case "tikv", "etcd", "fdb", "badger", "memkv" ->
+          throw new FsException(
+              Errno.ENOTSUP,
+              "the metadata engine '" + scheme + "' is not supported: use Redis or a SQL database");
+      default ->
+          throw new FsException(
+              Errno.EINVAL,
+              "'" + scheme + "' is not a metadata engine; a URL looks like redis://host:6379/1");
+    };
+  }
+}

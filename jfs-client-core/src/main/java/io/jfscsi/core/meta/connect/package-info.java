@@ -1,0 +1,5 @@
+/** Picks the engine that a metadata URL names. */
+@NullMarked
+package io.jfscsi.core.meta.connect;
+
+import org.jspecify.annotations.NullMarked;

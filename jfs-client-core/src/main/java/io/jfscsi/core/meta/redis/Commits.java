@@ -1,0 +1,114 @@
+package io.jfscsi.core.meta.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.engine.Check;
+import io.jfscsi.core.meta.engine.Commit;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Outcome;
+import io.jfscsi.core.meta.engine.Receipt;
+import io.jfscsi.core.meta.engine.Values;
+import io.jfscsi.core.meta.engine.Write;
+import java.io.IOException;
+import java.io.InputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Sends each commit as one call of {@code commit.lua}. */
+record Commits(Link link, Layout layout) {
+  private static final int MAX_RESPELLINGS = 3;
+  private static final String SCRIPT;
+  private static final String DIGEST;
+
+  static {
+    try (InputStream source =
+        Objects.requireNonNull(Commits.class.getResourceAsStream("commit.lua"))) {
+      byte[] text = source.readAllBytes();
+      SCRIPT = new String(text, UTF_8);
+      DIGEST = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(text));
+    } catch (IOException | NoSuchAlgorithmException e) {
+      throw new IllegalStateException("cannot load the commit script", e);
+    }
+  }
+
+  Outcome commit(Commit commit) throws FsException {
+    List<Reply> stored = List.of();
+    for (int respellings = 0; respellings < MAX_RESPELLINGS; respellings++) {
+      var steps =
+          new Steps(layout.receipts(commit.receipt() == null ? 0 : commit.receipt().session()));
+      var checks = new CheckSteps(layout, steps);
+      Iterator<Reply> spellings = stored.iterator();
+      for (Check check : commit.checks()) {
+        if (stored.isEmpty()) {
+          checks.add(check);
+        } else {
+          checks.addAsStored(check, spellings);
+        }
+      }
+      int checkCount = steps.count();
+      var writes = new WriteSteps(layout, steps);
+      commit.writes().forEach(writes::add);
+      List<Reply> reply = send(commit, steps, checkCount);
+      switch (reply.getFirst().text()) {
+        case "applied" -> {
+          return writes.applied(reply);
+        }
+        case "repeated" -> {
+          return new Outcome.Applied(new Values(), Map.of());
+        }
+        case "fenced" -> {
+          return new Outcome.Fenced();
+        }
+        case "withdrawn" -> {
+          return new Outcome.Conflict(new Values());
+        }
+        default -> stored = reply.subList(1, reply.size());
+      }
+      var current = new Values();
+      Iterator<Reply> replies = stored.iterator();
+      commit.checks().forEach(check -> layout.decode(check.query(), replies, current));
+      // If all checks hold, another client stored one of the values in bytes that differ from ours.
+      if (!commit.checks().stream().allMatch(check -> CheckSteps.holds(check, current))) {
+        return new Outcome.Conflict(current);
+      }
+    }
+    return new Outcome.Conflict(new Values());
+  }
+
+  private List<Reply> send(Commit commit, Steps steps, int checkCount) throws FsException {
+    return link.run((wire, repeat) -> {
+      String flags = repeat ? "r" : "";
+      Reply reply = call(wire, steps, header(commit.receipt(), flags, checkCount));
+      if (reply.error().contains("OOM ")
+          && (repeat || commit.writes().stream().anyMatch(Commits::frees))) {
+        reply = call(wire, steps, header(commit.receipt(), flags + "f", checkCount));
+      }
+      return link.check(reply).list();
+    });
+  }
+
+  private static Reply call(Wire wire, Steps steps, List<Object> header) throws IOException {
+    Reply reply = wire.exchange(List.of(steps.call("EVALSHA", DIGEST, header))).getFirst();
+    return reply.error().startsWith("NOSCRIPT")
+        ? wire.exchange(List.of(steps.call("EVAL", SCRIPT, header))).getFirst()
+        : reply;
+  }
+
+  private static List<Object> header(@Nullable Receipt receipt, String flags, int checkCount) {
+    return receipt == null
+        ? List.of(0, "", 0, flags, checkCount)
+        : List.of(receipt.epoch(), receipt.lane(), receipt.sequence(), flags, checkCount);
+  }
+
+  private static boolean frees(Write write) {
+    return write instanceof Write.Delete(Key<?> key)
+        && (key instanceof Key.Edge || key instanceof Key.Inode || key instanceof Key.Chunk);
+  }
+}

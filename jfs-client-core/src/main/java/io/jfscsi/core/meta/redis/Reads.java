@@ -1,0 +1,175 @@
+package io.jfscsi.core.meta.redis;
+
+import io.jfscsi.core.Bytes;
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.engine.Group;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Page;
+import io.jfscsi.core.meta.engine.Query;
+import io.jfscsi.core.meta.engine.Values;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Answers queries and scans with plain commands. */
+record Reads(Link link, Layout layout) {
+  private static final int MAX_TRIES = 100;
+
+  /** Gives the number of the first line that it returns, and the lines after a version. */
+  private static final String LOG_PAGE =
+      """
+      local before = (redis.call('GET', KEYS[2]) or 0) - redis.call('LLEN', KEYS[1])
+      local from = math.max(0, ARGV[1] - before)
+      return {before + from + 1, redis.call('LRANGE', KEYS[1], from, from + ARGV[2] - 1)}\
+      """;
+
+  Values read(Collection<? extends Query<?>> queries) throws FsException {
+    var commands = new ArrayList<Command>();
+    // An inode is read before and after its chunks. MULTI would do, but a full server refuses it.
+    var guards = new ArrayList<Command>();
+    boolean chunks = false;
+    for (Query<?> query : queries) {
+      chunks |= query instanceof Key.Chunk;
+      for (Cell cell : layout.cells(query)) {
+        commands.add(query instanceof Key<?> ? cell.read() : cell.readAll());
+        if (query instanceof Key.Inode) {
+          guards.add(commands.getLast());
+        }
+      }
+    }
+    Iterator<Reply> replies = send(commands, chunks ? guards : List.of()).iterator();
+    var values = new Values();
+    for (Query<?> query : queries) {
+      layout.decode(query, replies, values);
+    }
+    return values;
+  }
+
+  /** Sends all GETs first as one MGET, and then the other commands, and then the guards again. */
+  private List<Reply> send(List<Command> commands, List<Command> guards) throws FsException {
+    if (commands.size() <= 1) {
+      return commands.isEmpty() ? List.of() : link.send(commands);
+    }
+    var batch = new ArrayList<Command>();
+    var strings = new ArrayList<Object>();
+    for (Command command : commands) {
+      if (command.name().equals("GET")) {
+        strings.add(command.arguments().getFirst());
+      } else {
+        batch.add(command);
+      }
+    }
+    if (!strings.isEmpty()) {
+      batch.addFirst(new Command("MGET", strings));
+    }
+    if (!guards.isEmpty()) {
+      batch.add(batch.getFirst());
+    }
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+      List<Reply> answers = link.send(batch);
+      if (guards.isEmpty()
+          || Arrays.deepEquals(arrays(answers.getFirst()), arrays(answers.getLast()))) {
+        Iterator<Reply> others = answers.iterator();
+        Iterator<Reply> got =
+            strings.isEmpty() ? Collections.emptyIterator() : others.next().list().iterator();
+        var replies = new ArrayList<Reply>(commands.size());
+        commands.forEach(
+            command -> replies.add(command.name().equals("GET") ? got.next() : others.next()));
+        return replies;
+      }
+    }
+    throw new FsException(Errno.EIO, "a file kept changing while its records were read");
+  }
+
+  private static Object[] arrays(Reply reply) {
+    return reply.list().stream().map(Reply::bytes).toArray();
+  }
+
+  @SuppressWarnings("unchecked") // Each case gives rows of its own group's type.
+  <K extends Key<V>, V> Page<K, V> scan(Group<K, V> group, Bytes cursor, int limit)
+      throws FsException {
+    Object from = cursor.length() == 0 ? 0 : cursor;
+    return (Page<K, V>)
+        switch ((Group<?, ?>) group) {
+          case Group.AllInodes() -> scanKeys("i[0-9]*", from, limit);
+          case Group.AllChunks() -> scanKeys("c[0-9]*", from, limit);
+          case Group.AllChunksOf(long inode) ->
+              scanKeys("c" + inode + "_*", from, Math.max(limit, 10_000));
+          case Group.AllLogLines(long after) ->
+              scanLog(cursor.length() == 0 ? after : cursor, limit);
+          default -> scanMembers(group, from, limit);
+        };
+  }
+
+  private <K extends Key<V>, V> Page<K, V> scanMembers(Group<K, V> group, Object cursor, int limit)
+      throws FsException {
+    Layout.Members<K> members = layout.members(group);
+    Cell first = members.keys().getFirst();
+    List<Reply> page = link.send(first.scan(cursor, limit)).list();
+    if (members.keys().size() > 1) {
+      return new Page<>(
+          present(first.members(page.get(1)).keySet().stream().map(members.keyOf()).toList()),
+          next(page));
+    }
+    var values = new Values();
+    layout.decodeGroup(group, List.of(page.get(1)).iterator(), values);
+    return new Page<>(values.members(group), next(page));
+  }
+
+  @SuppressWarnings("unchecked") // The rows go back to the type of the group that was asked for.
+  private Page<?, ?> scanKeys(String pattern, Object cursor, int limit) throws FsException {
+    List<Reply> page =
+        link.send(Command.of("SCAN", cursor, "MATCH", layout.key(pattern), "COUNT", limit)).list();
+    var keys = new ArrayList<Key<Object>>();
+    for (Reply name : page.get(1).list()) {
+      Key<?> key = layout.recordAt(name.text());
+      if (key != null) {
+        keys.add((Key<Object>) key);
+      }
+    }
+    return new Page<>(present(keys), next(page));
+  }
+
+  private Page<?, ?> scanLog(Object after, int limit) throws FsException {
+    List<Reply> page =
+        link.send(
+                Command.of(
+                    "EVAL",
+                    LOG_PAGE,
+                    2,
+                    layout.key("txnLog"),
+                    layout.key("txnLastLog"),
+                    after,
+                    limit))
+            .list();
+    long version = page.get(0).number();
+    var rows = new LinkedHashMap<Key.LogLine, String>();
+    for (Reply line : page.get(1).list()) {
+      rows.put(new Key.LogLine(version++), line.text());
+    }
+    return new Page<>(rows, rows.size() < limit ? null : Bytes.of(Long.toString(version - 1)));
+  }
+
+  private <K extends Key<V>, V> Map<K, V> present(List<K> keys) throws FsException {
+    Values values = read(keys);
+    var rows = new LinkedHashMap<K, V>();
+    for (K key : keys) {
+      V value = values.get(key);
+      if (value != null) {
+        rows.put(key, value);
+      }
+    }
+    return rows;
+  }
+
+  static @Nullable Bytes next(List<Reply> page) {
+    return page.getFirst().text().equals("0") ? null : Bytes.wrap(page.getFirst().bytes());
+  }
+}

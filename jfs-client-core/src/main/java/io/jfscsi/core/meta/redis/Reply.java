@@ -1,0 +1,47 @@
+package io.jfscsi.core.meta.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.exceptions.JedisDataException;
+
+/** One answer from Redis: nothing, bytes, a number, a list or an error. */
+record Reply(@Nullable Object value) {
+  static final Reply ABSENT = new Reply(null);
+
+  boolean isAbsent() {
+    return value == null;
+  }
+
+  /** The error's line, or "" if this is none. */
+  String error() {
+    return value instanceof JedisDataException error ? String.valueOf(error.getMessage()) : "";
+  }
+
+  byte[] bytes() {
+    return value == null ? new byte[0] : Command.bytes(value);
+  }
+
+  String text() {
+    return new String(bytes(), UTF_8);
+  }
+
+  /** 0 if absent. A sorted set's score may come with an exponent. */
+  long number() {
+    return value instanceof Long number
+        ? number
+        : value == null ? 0 : new java.math.BigDecimal(text()).longValue();
+  }
+
+  List<Reply> list() {
+    var items = new ArrayList<Reply>();
+    if (value instanceof List<?> list) {
+      for (Object item : list) {
+        items.add(new Reply(item));
+      }
+    }
+    return items;
+  }
+}

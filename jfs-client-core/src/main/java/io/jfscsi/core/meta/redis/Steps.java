@@ -1,0 +1,46 @@
+package io.jfscsi.core.meta.redis;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The keys and arguments of one call of the commit script. */
+final class Steps {
+  private final Map<String, Integer> keys = new LinkedHashMap<>();
+  private final List<Object> arguments = new ArrayList<>();
+  private int count;
+
+  Steps(String receipts) {
+    index(receipts);
+  }
+
+  /** Declares a key. */
+  int index(String key) {
+    return keys.computeIfAbsent(key, _ -> keys.size() + 1);
+  }
+
+  /** Adds a step, and returns its number from 0. */
+  int add(String operation, String key, Object... operands) {
+    arguments.add(operation);
+    arguments.add(index(key));
+    arguments.add(operands.length);
+    Collections.addAll(arguments, operands);
+    return count++;
+  }
+
+  int count() {
+    return count;
+  }
+
+  Command call(String command, String script, List<Object> header) {
+    var all = new ArrayList<Object>(2 + keys.size() + header.size() + arguments.size());
+    all.add(script);
+    all.add(keys.size());
+    all.addAll(keys.keySet());
+    all.addAll(header);
+    all.addAll(arguments);
+    return new Command(command, all);
+  }
+}

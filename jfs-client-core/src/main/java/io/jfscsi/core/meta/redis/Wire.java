@@ -1,0 +1,147 @@
+package io.jfscsi.core.meta.redis;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.RedisInputStream;
+import redis.clients.jedis.util.RedisOutputStream;
+
+/**
+ * One connection on which many threads pipeline. It has no reader thread: the caller that has
+ * waited longest reads, so a lone caller pays for no hand-off.
+ */
+final class Wire implements AutoCloseable {
+  private static final int BUFFER_BYTES = 32 << 10;
+
+  /** Deadlines are watched from outside, because sockets have none for writes. */
+  private static final java.util.concurrent.ScheduledThreadPoolExecutor WATCHDOG =
+      new java.util.concurrent.ScheduledThreadPoolExecutor(
+          1, Thread.ofPlatform().daemon().name("redis-deadlines").factory());
+
+  private record Turn(Thread thread, long since) {}
+
+  private final Closeable socket;
+  private final RedisInputStream in;
+  private final RedisOutputStream out;
+  private final ReentrantLock writing = new ReentrantLock();
+  private final Queue<Turn> turns = new ConcurrentLinkedQueue<>();
+  private final Future<?> watch;
+  private volatile @Nullable String failure;
+
+  Wire(Closeable socket, InputStream input, OutputStream output, Duration timeout) {
+    this.socket = socket;
+    in = new RedisInputStream(input, BUFFER_BYTES);
+    out = new RedisOutputStream(output, BUFFER_BYTES);
+    long tick = timeout.toNanos() / 4;
+    watch =
+        WATCHDOG.scheduleWithFixedDelay(
+            () -> {
+              Turn oldest = turns.peek();
+              if (oldest != null && System.nanoTime() - oldest.since() > timeout.toNanos()) {
+                fail("no answer for " + timeout.toMillis() + " ms");
+              }
+            },
+            tick,
+            tick,
+            TimeUnit.NANOSECONDS);
+  }
+
+  /** Sends the commands back to back, and returns a reply for each. Any failure closes the wire. */
+  List<Reply> exchange(List<Command> commands) throws IOException {
+    var turn = new Turn(Thread.currentThread(), System.nanoTime());
+    boolean interrupted = Thread.interrupted();
+    boolean inStep = false;
+    try {
+      send(turn, commands);
+      while (turns.peek() != turn && failure == null) {
+        LockSupport.park(this);
+        interrupted |= Thread.interrupted();
+      }
+      if (failure != null) {
+        throw new IOException(failure);
+      }
+      var replies = new ArrayList<Reply>(commands.size());
+      while (replies.size() < commands.size()) {
+        replies.add(receive());
+      }
+      turns.remove();
+      inStep = true;
+      Turn next = turns.peek();
+      if (next != null) {
+        LockSupport.unpark(next.thread());
+      }
+      return replies;
+    } catch (IOException | JedisConnectionException e) {
+      fail(String.valueOf((e.getCause() == null ? e : e.getCause()).getMessage()));
+      throw new IOException(failure, e);
+    } finally {
+      if (!inStep) {
+        close();
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private void send(Turn turn, List<Command> commands) throws IOException {
+    writing.lock();
+    try {
+      turns.add(turn);
+      for (Command command : commands) {
+        command.writeTo(out);
+      }
+      // A writer that waits for the lock will flush these commands with its own.
+      if (!writing.hasQueuedThreads()) {
+        out.flush();
+      }
+    } finally {
+      writing.unlock();
+    }
+  }
+
+  /** The next reply or message. For a subscriber, which alone reads from its wire. */
+  Reply receive() {
+    try {
+      return new Reply(Protocol.read(in));
+    } catch (JedisDataException error) {
+      return new Reply(error);
+    }
+  }
+
+  boolean isOpen() {
+    return failure == null;
+  }
+
+  private synchronized void fail(String cause) {
+    if (failure == null) {
+      failure = cause;
+      watch.cancel(false);
+      turns.forEach(turn -> LockSupport.unpark(turn.thread()));
+      try {
+        socket.close();
+      } catch (IOException e) {
+        failure = cause + "; " + e.getMessage();
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    fail("the connection is closed");
+  }
+}
