@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The subcommands of {@code jfs}. Each class is loaded only when it is needed. */
 final class Commands {
-  private static final List<String> NAMES = List.of("version");
+  private static final List<String> NAMES = List.of("format", "version");
 
   private Commands() {}
 
@@ -20,6 +20,7 @@ final class Commands {
 
   private static @Nullable Object create(String name) {
     return switch (name) {
+      case "format" -> new FormatCommand();
       case "version" -> new VersionCommand();
       default -> null;
     };
