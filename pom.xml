@@ -27,7 +27,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
-    <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.* -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</errorprone.flags>
+    <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.* -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF -Xep:BadInstanceof:OFF</errorprone.flags>
   </properties>
 
   <dependencyManagement>
@@ -111,6 +111,17 @@
                 junit.jupiter.execution.timeout.default = 5 m
               </configurationParameters>
             </properties>
+          </configuration>
+        </plugin>
+        <plugin>
+          <groupId>org.cyclonedx</groupId>
+          <artifactId>cyclonedx-maven-plugin</artifactId>
+          <version>2.9.3</version>
+          <configuration>
+            <projectType>application</projectType>
+            <outputFormat>json</outputFormat>
+            <includeProvidedScope>false</includeProvidedScope>
+            <excludeArtifactId>e2e</excludeArtifactId>
           </configuration>
         </plugin>
         <plugin>

@@ -30,4 +30,4 @@ assemble_base() {
 step "Building the image jfs-csi:dev"
 assemble_base
 mkdir -p packaging/target/classes # Jib asks for it, though this project has no classes
-maven -q -f packaging/pom.xml jib:buildTar -Djib.disableUpdateChecks=true -Djib.console=plain
+maven -q -f packaging/pom.xml jib:buildTar "-Djib.to.tags=$(version)" -Djib.disableUpdateChecks=true -Djib.console=plain

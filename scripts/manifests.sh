@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# manifests.sh [FOLDER]: renders the chart with its default values.
+# manifests.sh [FOLDER [CHART]]: renders the chart with its default values.
 . scripts/common.sh
 need_helm
 
 folder=${1:-deploy/manifests}
 mkdir -p "$folder"
-helm template jfs-csi charts/jfs-csi --namespace kube-system --kube-version 1.34.0 --skip-tests >"$folder/jfs-csi.yaml"
+helm template jfs-csi "${2:-charts/jfs-csi}" --namespace kube-system --kube-version 1.34.0 --skip-tests >"$folder/jfs-csi.yaml"

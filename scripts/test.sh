@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs lint, the build and every test. Arguments go to Maven.
+# Runs lint, the release build and every test. Arguments go to Maven.
 . scripts/common.sh
 need_jdk
 need_test_tools
@@ -12,7 +12,7 @@ summarize() {
 }
 
 scripts/lint.sh
-scripts/build.sh
+scripts/release.sh
 
 step "Running the tests"
 rm -rf ./*/target/surefire-reports

@@ -55,7 +55,8 @@ public final class OptionValues {
     }
     String prefix = size.group(2);
     long bare = size.group(3) == null ? unit : 1;
-    return scale(text, size.group(1), prefix == null ? bare : KIB << 10 * "kmgtpe".indexOf(prefix));
+    return scale(
+        text, size.group(1), prefix == null ? bare : KIB << (10 * "kmgtpe".indexOf(prefix)));
   }
 
   /** From {@code 90s}, {@code 1h30m} or {@code 1d}; a bare number is seconds. */

@@ -66,7 +66,8 @@ public final class ObjectStores {
     Matcher verb = SHARD_VERB.matcher(pattern);
     if (count > 256 || !verb.find()) {
       throw new FsException(
-          Errno.EINVAL, "shards need %d in the bucket, and there may be at most 256");
+          Errno.EINVAL,
+          "shards need %s in the bucket, and there may be at most 256".formatted("%d"));
     }
     String number = verb.group();
     List<String> urls = new ArrayList<>();

@@ -77,6 +77,6 @@ public final class CsiServer implements AutoCloseable {
     }
     server.shutdownNow();
     workers.shutdownNow();
-    eventLoop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+    var _ = eventLoop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
   }
 }
