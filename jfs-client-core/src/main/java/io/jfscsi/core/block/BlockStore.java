@@ -1,6 +1,5 @@
 package io.jfscsi.core.block;
 
-import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.cache.Block;
@@ -8,6 +7,7 @@ import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.record.StoredSlice;
 import io.jfscsi.core.store.ObjectStore;
 import java.lang.foreign.MemorySegment;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 
@@ -22,7 +22,7 @@ public interface BlockStore extends AutoCloseable {
   /** Closing the result leaves the object store open. */
   static BlockStore open(Setting setting, ObjectStore store, BlockOptions options)
       throws FsException {
-    throw new FsException(Errno.ENOTSUP, "blocks are not supported");
+    return new CachedBlocks(setting, store, options, Clock.systemDefaultZone());
   }
 
   int blockSizeBytes();

@@ -1,7 +1,9 @@
 package io.jfscsi.core.cache;
 
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The local cache.
@@ -58,6 +60,33 @@ public record CacheOptions(
         Eviction.TWO_RANDOM,
         Duration.ofHours(1),
         Duration.ZERO);
+  }
+
+  /** The limits of one of several directories. */
+  CacheOptions shareOf(int count) {
+    return new CacheOptions(
+        directories,
+        sizeBytes / count,
+        Math.ceilDiv(maxItems, count),
+        freeRatio,
+        fileMode,
+        verification,
+        eviction,
+        scanInterval,
+        expiry);
+  }
+
+  long itemLimit() {
+    return maxItems > 0 ? maxItems : Long.MAX_VALUE;
+  }
+
+  /** How often expiry and free space are checked. */
+  Duration tidyInterval() {
+    return Stream.of(Duration.ofSeconds(10), expiry, scanInterval)
+        .filter(Duration::isPositive)
+        .min(Comparator.naturalOrder())
+        .orElseThrow()
+        .plusMillis(1);
   }
 
   public boolean onDisk() {

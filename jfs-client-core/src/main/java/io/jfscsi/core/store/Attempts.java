@@ -2,11 +2,17 @@ package io.jfscsi.core.store;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.metrics.Metric;
+import io.jfscsi.core.metrics.Metrics;
 import java.io.IOException;
 import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,6 +21,18 @@ import org.slf4j.LoggerFactory;
 final class Attempts {
   private static final Logger log = LoggerFactory.getLogger(Attempts.class);
   private static final int DAMAGED_TRIES = 3;
+  private static final Metric.Counter ERRORS =
+      Metrics.counter("object_request_errors", "Failed requests to the object store");
+  private static final Map<Method, Metric.Histogram> DURATIONS =
+      Arrays.stream(Method.values())
+          .collect(
+              Collectors.toMap(
+                  method -> method,
+                  method ->
+                      Metrics.seconds(
+                          "object_request_durations_histogram_seconds",
+                          method.name(),
+                          "Duration of requests to the object store")));
 
   /** A request's kind, with the first and the longest pause between its attempts. */
   enum Method {
@@ -117,13 +135,18 @@ final class Attempts {
           case DELETE -> deletions;
         };
     slots.acquire();
+    long start = System.nanoTime();
     try {
       if (closed) {
         throw new FsException(Errno.EIO, "the object store was closed");
       }
       return attempt.run();
+    } catch (IOException | FsException e) {
+      ERRORS.increment();
+      throw e;
     } finally {
       slots.release();
+      Objects.requireNonNull(DURATIONS.get(method)).observeSince(start);
     }
   }
 

@@ -2,7 +2,6 @@ package io.jfscsi.core.store;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Semaphore;
 
@@ -23,8 +22,8 @@ public final class Scratch {
     } catch (InterruptedException e) {
       throw interrupted();
     }
-    try (Arena arena = Arena.ofConfined()) {
-      return use.apply(arena.allocate(sizeBytes));
+    try (Buffer buffer = Buffer.take(sizeBytes)) {
+      return use.apply(buffer.memory());
     } finally {
       free.release(share);
     }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
+import io.jfscsi.core.metrics.Metric;
+import io.jfscsi.core.metrics.Metrics;
 import io.jfscsi.core.store.Attempts.Method;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -14,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What all kinds of storage share: the volume's prefix, shards, tiers, limits and retries. */
 final class VolumeStore implements ObjectStore {
+  private static final Metric.Counter SENT = traffic("PUT");
+  private static final Metric.Counter RECEIVED = traffic("GET");
+
   private final String prefix;
   private final List<Bucket> shards;
   private final List<Tier> tiers;
@@ -37,6 +42,7 @@ final class VolumeStore implements ObjectStore {
     Bucket bucket = shard(full);
     up.spend(data.byteSize());
     attempts.run(Method.PUT, bucket, full, () -> bucket.put(full, data, tier(tier)));
+    SENT.add((double) data.byteSize());
   }
 
   @Override
@@ -46,6 +52,7 @@ final class VolumeStore implements ObjectStore {
     down.spend(into.byteSize());
     int size = attempts.call(Method.GET, bucket, full, () -> bucket.get(full, into, arrived));
     down.refund(into.byteSize() - size);
+    RECEIVED.add(size);
     return size;
   }
 
@@ -56,6 +63,7 @@ final class VolumeStore implements ObjectStore {
       Bucket bucket = shard(full);
       down.spend(into.byteSize());
       attempts.run(Method.GET, bucket, full, () -> bucket.getRange(full, offset, into));
+      RECEIVED.add((double) into.byteSize());
     }
   }
 
@@ -147,6 +155,11 @@ final class VolumeStore implements ObjectStore {
   public void close() {
     attempts.close();
     shards.forEach(Bucket::close);
+  }
+
+  private static Metric.Counter traffic(String method) {
+    return Metrics.counter(
+        "object_request_data_bytes", method, "Bytes moved to and from the object store");
   }
 
   private Tier tier(int id) {
