@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.handover.ClientSettings;
 import io.jfscsi.csi.common.settings.CacheDir;
 import io.jfscsi.csi.common.settings.Credentials;
 import io.jfscsi.csi.common.settings.MountOptions;
@@ -28,7 +29,6 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
 
   private static final String JFS = "/opt/jfs/bin/jfs";
   private static final String RUN_DIRECTORY = "/run/jfs";
-  private static final String RSA_KEY_FILE = "rsa-key.pem";
 
   public record Image(String reference, String pullPolicy) {}
 
@@ -148,20 +148,13 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
     mount.add("--subdir=" + plan.volume().directory());
 
     Credentials credentials = plan.credentials();
-    String rsaKey = credentials.rsaKey();
-    List<String> format = new ArrayList<>();
-    if (credentials.describesStorage() && !plan.isReadOnly()) {
-      format.addAll(credentials.formatFlags());
-      if (rsaKey != null) {
-        format.add("--encrypt-rsa-key=" + RSA_KEY_FILE);
-      }
-      format.addAll(List.of("--", credentials.name()));
-    }
+    boolean formats = credentials.describesStorage() && !plan.isReadOnly();
     return new ClientSettings(
         credentials.metaUrl(),
-        format,
+        credentials.name(),
+        formats ? credentials.format() : Map.of(),
         mount,
         credentials.environment(),
-        rsaKey == null ? Map.of() : Map.of(RSA_KEY_FILE, rsaKey));
+        plan.isReadOnly() ? 0 : plan.volume().capacityBytes());
   }
 }

@@ -2,42 +2,22 @@ package io.jfscsi.csi.common.settings;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A file system's Secret.
  *
- * @param formatFlags flags of {@code jfs format}, as {@code --flag=value}; they hold the keys
+ * @param format its keys for {@code FormatOptions.fromSecret}
  * @param environment variables for the client
  * @param configs names of further Secrets, each with the directory where the client sees it
- * @param rsaKey the PEM text of the key that encrypts the data
  */
 public record Credentials(
     String name,
     String metaUrl,
-    List<String> formatFlags,
+    Map<String, String> format,
     Map<String, String> environment,
-    Map<String, String> configs,
-    @Nullable String rsaKey) {
-
-  private static final List<String> FORMAT_KEYS =
-      List.of(
-          "storage",
-          "bucket",
-          "access-key",
-          "secret-key",
-          "session-token",
-          "block-size",
-          "compress",
-          "trash-days",
-          "capacity",
-          "inodes",
-          "shards");
+    Map<String, String> configs) {
 
   public static Credentials parse(Map<String, String> secret) throws FsException {
     if (secret.isEmpty()) {
@@ -56,34 +36,25 @@ public record Credentials(
     return new Credentials(
         fields.required("name"),
         metaUrl.contains("://") ? metaUrl : "redis://" + metaUrl,
-        formatFlags(fields),
+        fields.without("name", "metaurl", "envs", "configs"),
         fields.map("envs"),
-        fields.map("configs"),
-        fields.text("encrypt_rsa_key").orElse(null));
+        fields.map("configs"));
   }
 
   /** Whether the Secret says where data goes. Only then may it create or update a file system. */
   public boolean describesStorage() {
-    return formatFlags.stream().anyMatch(flag -> flag.startsWith("--storage="))
-        && formatFlags.stream().anyMatch(flag -> flag.startsWith("--bucket="));
+    return formatFlag("storage").isPresent() && formatFlag("bucket").isPresent();
   }
 
-  private static List<String> formatFlags(Fields fields) throws FsException {
-    Map<String, String> flags = new LinkedHashMap<>();
-    for (String key : FORMAT_KEYS) {
-      Optional<String> value = fields.text(key).or(() -> fields.text(key.replace("-", "")));
-      value.ifPresent(text -> flags.put(key, "=" + text));
-    }
-    for (String item : fields.list("format-options")) {
-      MountOptions.Option option = MountOptions.Option.parse(item);
-      if (!option.isWellFormed()) {
-        throw fields.invalid("format-options", "must be a comma list of flag or flag=value");
-      }
-      flags.put(option.name(), option.value() == null ? "" : "=" + option.value());
-    }
-    List<String> arguments = new ArrayList<>();
-    flags.forEach((name, value) -> arguments.add("--" + name + value));
-    return List.copyOf(arguments);
+  /** A flag of {@code jfs format}, from {@code format-options} or else from its own key. */
+  public Optional<String> formatFlag(String name) {
+    var fields = new Fields("the Secret's key", format);
+    return fields.list("format-options").reversed().stream()
+        .map(MountOptions.Option::parse)
+        .filter(option -> option.name().equals(name))
+        .findFirst()
+        .map(MountOptions.Option::value)
+        .or(() -> fields.text(name));
   }
 
   @Override

@@ -42,6 +42,12 @@ public final class Fields {
     return MARGINS.matcher(text).replaceAll("");
   }
 
+  Map<String, String> without(String... keys) {
+    var rest = new TreeMap<>(values);
+    Arrays.stream(keys).forEach(rest::remove);
+    return rest;
+  }
+
   boolean has(String key) {
     return values.containsKey(key);
   }

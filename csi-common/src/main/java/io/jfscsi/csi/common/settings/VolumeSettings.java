@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a StorageClass's parameters, or a PV's attributes, say together with the mount options.
  *
  * @param subPath the volume's directory, below the {@code subdir} option
+ * @param capacityBytes a quota that upstream's controller left for the node to set, or 0
  * @param notices sentences for events, about keys that have no effect
  */
 public record VolumeSettings(
@@ -25,6 +26,7 @@ public record VolumeSettings(
     List<CacheDir> caches,
     Duration deleteDelay,
     boolean cleanCache,
+    long capacityBytes,
     List<String> notices) {
 
   public static final String SUB_PATH = "subPath";
@@ -55,6 +57,12 @@ public record VolumeSettings(
         CacheDir.parse(fields),
         fields.duration("juicefs/mount-delete-delay").orElse(Duration.ZERO),
         fields.flag("juicefs/clean-cache"),
+        fields.has("juicefs/controller-quota-set")
+            ? 0
+            : fields
+                .quantity("capacity")
+                .map(size -> Math.max(0, size.getNumericalAmount().longValue()))
+                .orElse(0L),
         notices(attributes, fields));
   }
 

@@ -1,0 +1,34 @@
+package io.jfscsi.core.handover;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a client is told over its socket or in a Secret's file, and never in its pod's spec.
+ *
+ * @param name the file system's name
+ * @param format keys for {@code FormatOptions.fromSecret}, or none to leave the file system be
+ * @param mount flags of {@code jfs mount}
+ * @param env variables to lay over the client's environment
+ * @param capacityBytes a quota for the mounted directory if it has none yet, or 0
+ */
+public record ClientSettings(
+    String metaUrl,
+    String name,
+    Map<String, String> format,
+    List<String> mount,
+    Map<String, String> env,
+    long capacityBytes) {
+  public static ClientSettings fromJson(String json) {
+    return Signal.JSON.fromJson(json, ClientSettings.class);
+  }
+
+  public String toJson() {
+    return Signal.JSON.toJson(this);
+  }
+
+  @Override
+  public String toString() {
+    return "settings for " + name;
+  }
+}
