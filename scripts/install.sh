@@ -95,7 +95,7 @@ need_crate() {
 
 need_test_tools() {
   need_cluster
-  need_debian acl attr curl e2fsprogs fio git libfuse2 mariadb-server postgresql prometheus rsync sqlite3
+  need_debian acl attr curl e2fsprogs fio git libfuse2 mariadb-server postgresql prometheus rsync sqlite3 xfsprogs
   need_crate pjdfstest 0.2.2
   need_crate fsx 0.3.2
 }

@@ -121,6 +121,14 @@ class BadInputTest {
     assertThat(redis("get", "setting")).isEqualTo("dark mode");
   }
 
+  @Test
+  void aRedisThatEvictsKeysAndCannotBeToldNotTo() throws IOException {
+    rig.format(JFS, metaUrl, bucket);
+    redis("config", "set", "maxmemory", "1gb", "maxmemory-policy", "allkeys-lru");
+    redis("acl", "setuser", "default", "-config");
+    assertRefused(mount(metaUrl), "allkeys-lru");
+  }
+
   private static Command format(String url, List<?> flags) {
     return JFS.command("format", flags, url, "demo");
   }
