@@ -77,6 +77,7 @@ public final class Calls {
       case ENOENT -> Status.NOT_FOUND;
       case EEXIST -> Status.ALREADY_EXISTS;
       case ENOTEMPTY -> Status.FAILED_PRECONDITION;
+      case EFBIG -> Status.OUT_OF_RANGE;
       case ENOSPC, EDQUOT, ENOMEM -> Status.RESOURCE_EXHAUSTED;
       case EAGAIN, EBUSY, EINTR, ESTALE -> Status.ABORTED;
       case EIO -> Status.UNAVAILABLE;

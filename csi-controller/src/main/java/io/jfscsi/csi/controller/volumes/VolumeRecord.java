@@ -1,0 +1,26 @@
+package io.jfscsi.csi.controller.volumes;
+
+/**
+ * A volume that the controller made.
+ *
+ * @param inode tells the directory from a later one at the same path
+ * @param capacityBytes 0 for no limit
+ * @param source the handle of the snapshot or volume that it was copied from, or empty
+ * @param released deleted, but its directory waits for the volumes inside it to go
+ */
+public record VolumeRecord(
+    String handle,
+    VolumePath path,
+    long inode,
+    long capacityBytes,
+    String source,
+    boolean released) {
+
+  VolumeRecord withCapacity(long bytes) {
+    return new VolumeRecord(handle, path, inode, bytes, source, released);
+  }
+
+  VolumeRecord asReleased() {
+    return new VolumeRecord(handle, path, inode, capacityBytes, source, true);
+  }
+}
