@@ -1,4 +1,4 @@
-# Each value is described in values.schema.json and docs/configuration.md.
+# Each value is described in values.schema.json and docs/kubernetes.md.
 driverName: csi.juicefs.com
 mountMode: mountpod
 kubeletDir: /var/lib/kubelet
@@ -58,6 +58,9 @@ controller:
   labels: {}
   annotations: {}
   envs: []
+  volumes: []
+  volumeMounts: []
+  serviceAccountAnnotations: {}
   secretFinalizer: true
   maintenanceInterval: 10m
 

@@ -69,6 +69,7 @@ securityContext:
   args:
     - --csi-address=/csi/csi.sock
     - --leader-election
+    - --leader-election-namespace={{ (first .).Release.Namespace }}
     - --timeout=60s
     - --retry-interval-max=60s
     - --kube-api-qps=50

@@ -4,6 +4,9 @@ kind: ServiceAccount
 metadata:
   name: jfs-csi-controller
   namespace: {{ .Release.Namespace }}
+  {{- with .Values.controller.serviceAccountAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

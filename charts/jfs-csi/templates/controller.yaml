@@ -15,6 +15,7 @@ spec:
     metadata: {{- include "jfs.podMetadata" (list "controller" .Values.controller) | nindent 6 }}
     spec:
       serviceAccountName: jfs-csi-controller
+      terminationGracePeriodSeconds: 15
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -62,6 +63,9 @@ spec:
             - {name: socket, mountPath: /csi}
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/jfs-csi, readOnly: true}
+            {{- with .Values.controller.volumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
         {{- $sidecars := .Values.sidecars }}
         {{- $workers := printf "--worker-threads=%v" .Values.controller.provisionWorkerThreads }}
         {{- include "jfs.controllerSidecar" (list . "provisioner" $sidecars.csiProvisionerImage (list "--extra-create-metadata" $workers)) | nindent 8 }}
@@ -74,6 +78,9 @@ spec:
         - {name: tmp, emptyDir: {}}
         - name: config
           configMap: {name: juicefs-csi-driver-config, optional: true}
+        {{- with .Values.controller.volumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
 ---
 # The controller lists here the Secrets of the file systems that it maintains, by name only.
 apiVersion: v1

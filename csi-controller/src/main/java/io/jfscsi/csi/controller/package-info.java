@@ -1,4 +1,4 @@
-/** The controller's entry point and its CSI service. */
+/** The controller's entry point, which puts its parts together. */
 @NullMarked
 package io.jfscsi.csi.controller;
 

@@ -120,7 +120,7 @@ public final class StoreCheck {
     return lastSlice != null && lastSlice > 0;
   }
 
-  static boolean isSkipped(StoreOptions options) {
+  public static boolean isSkipped(StoreOptions options) {
     return !options.environment().getOrDefault("JFS_NO_CHECK_OBJECT_STORAGE", "").isEmpty();
   }
 

@@ -46,7 +46,7 @@ public final class MountOptions {
   public static MountOptions parse(List<String> items) throws FsException {
     Map<String, Option> byName = new LinkedHashMap<>();
     for (String item : String.join(",", items).split("[,\\n]", -1)) {
-      if (Fields.trim(item).isEmpty() || item.contains("${.")) {
+      if (Fields.trim(item).isEmpty() || item.matches("(?s).*\\$\\{\\s*\\..*")) {
         continue;
       }
       Option option = Option.parse(item);

@@ -11,6 +11,7 @@ import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.csi.common.settings.VolumePath;
 import java.util.List;
 
 /**
@@ -36,7 +37,8 @@ final class Copies {
   VolumePath build(String handle, VolumePath source) throws FsException {
     if (source.isRoot()) {
       throw new FsException(
-          Errno.EINVAL, "a volume that is the whole file system cannot be copied; give it a subPath");
+          Errno.EINVAL,
+          "a volume that is the whole file system cannot be copied; give it a subPath");
     }
     VolumePath site = siteOf(handle);
     // Removing the site stops an earlier attempt from attaching. If it cannot go, that one is done.

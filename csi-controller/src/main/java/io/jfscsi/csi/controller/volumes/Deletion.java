@@ -2,6 +2,7 @@ package io.jfscsi.csi.controller.volumes;
 
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.csi.common.settings.VolumePath;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -27,12 +28,12 @@ public final class Deletion {
    *     a view of several, often of the whole file system
    */
   public record User(String handle, VolumePath path, boolean provisioned) {
-    boolean needs(VolumePath directory) {
+    public boolean needs(VolumePath directory) {
       return directory.contains(path) || (provisioned && path.contains(directory));
     }
   }
 
-  /** The PVs of this file system whose directories overlap the given one. */
+  /** The PVs of this file system that need the given directory. */
   public interface Neighbours {
     List<User> around(VolumePath path) throws FsException;
   }
@@ -61,9 +62,14 @@ public final class Deletion {
         layout.unlock();
       }
     }
+    finish(handle);
+    return users;
+  }
+
+  /** Removes what a deletion or a copy that was cut off has left aside. */
+  public void finish(String handle) throws FsException {
     workspace.removeTree(aside(handle), false);
     copies.clear(handle);
-    return users;
   }
 
   private List<User> detach(String handle, VolumePath path, Neighbours neighbours)

@@ -2,6 +2,7 @@ package io.jfscsi.csi.controller.volumes;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.csi.common.settings.VolumePath;
 import java.util.Optional;
 
 /** A snapshot's handle, {@code NAME|SOURCE}, and its directory. Both are those of JuiceFS. */

@@ -4,6 +4,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.meta.engine.Engine;
+import io.jfscsi.csi.common.settings.VolumePath;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 

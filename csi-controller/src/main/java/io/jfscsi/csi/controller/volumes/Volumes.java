@@ -8,6 +8,8 @@ import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.record.Limits;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.QuotaId;
+import io.jfscsi.csi.common.settings.VolumePath;
+import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,10 @@ public final class Volumes {
   private final Register<VolumeRecord> register;
   private final Copies copies;
   private final Lock layout;
+
+  /** A volume to make. A capacity of 0 sets no quota. */
+  public record Order(
+      String handle, VolumePath path, long capacityBytes, Map<String, String> attributes) {}
 
   /** The snapshot or volume that a new volume starts as. */
   public record Source(String handle, VolumePath path) {}
@@ -32,7 +38,9 @@ public final class Volumes {
   public static void requireAssignable(VolumePath path) throws FsException {
     if (!Workspace.isAssignable(path)) {
       throw new FsException(
-          Errno.EINVAL, path + " is the file system's root or is reserved, and cannot be a volume's");
+          Errno.EINVAL,
+          path
+              + " is the file system's root or is reserved, and cannot be a volume's; change pathPattern, or use a static PV");
     }
   }
 
@@ -46,70 +54,84 @@ public final class Volumes {
   }
 
   /** An empty volume, or one more user of a directory that is already there. */
-  public VolumeRecord create(String handle, VolumePath path, long capacityBytes)
-      throws FsException {
-    requireAssignable(path);
+  public VolumeRecord create(Order order) throws FsException {
+    requireAssignable(order.path());
     layout.lock();
     try {
-      return enrol(handle, path, workspace.mkdirs(path), capacityBytes, "");
+      return enrol(order, workspace.mkdirs(order.path()), "");
     } finally {
       layout.unlock();
     }
   }
 
   /** A volume that holds all of the source's files when this returns. EFBIG if they do not fit. */
-  public VolumeRecord createFrom(Source source, String handle, VolumePath path, long capacityBytes)
-      throws FsException {
-    requireAssignable(path);
-    Node present = workspace.find(path);
-    if (present != null && !copies.wasBuiltFor(handle, present)) {
-      throw new FsException(
-          Errno.EEXIST, path + " exists already, and a restore or clone needs a new directory");
-    }
-    VolumePath copy = present == null ? buildWithin(capacityBytes, handle, source) : null;
-    VolumeRecord volume;
+  public VolumeRecord createFrom(Source source, Order order) throws FsException {
+    requireAssignable(order.path());
+    VolumePath copy = isAttached(order) ? null : build(source, order);
     layout.lock();
     try {
-      if (copy != null) {
-        workspace.move(copy, path);
+      if (copy != null && !isAttached(order)) {
+        workspace.move(copy, order.path());
       }
-      copies.clear(handle);
-      volume = enrol(handle, path, workspace.require(path), capacityBytes, source.handle());
+      copies.clear(order.handle());
+      return enrol(order, workspace.require(order.path()), source.handle());
+    } catch (FsException e) {
+      throw abandon(order, e);
     } finally {
       layout.unlock();
     }
-    return volume;
   }
 
-  private VolumePath buildWithin(long capacityBytes, String handle, Source source)
-      throws FsException {
+  private boolean isAttached(Order order) throws FsException {
+    Node present = workspace.find(order.path());
+    if (present != null && !copies.wasBuiltFor(order.handle(), present)) {
+      throw new FsException(
+          Errno.EEXIST,
+          order.path() + " exists already, and a restore or clone needs a new directory");
+    }
+    return present != null;
+  }
+
+  private VolumePath build(Source source, Order order) throws FsException {
     try {
-      VolumePath copy = copies.build(handle, source.path());
-      if (capacityBytes > 0) {
-        long used = raiseQuota(workspace.require(copy), capacityBytes).used().space();
-        if (used > capacityBytes) {
+      VolumePath copy = copies.build(order.handle(), source.path());
+      if (order.capacityBytes() > 0) {
+        long used = raiseQuota(workspace.require(copy), order.capacityBytes()).used().space();
+        if (used > order.capacityBytes()) {
           throw new FsException(
               Errno.EFBIG,
-              "the source holds %d bytes, more than the %d asked for".formatted(used, capacityBytes));
+              "the source holds %d bytes, more than the %d asked for; ask for a larger volume"
+                  .formatted(used, order.capacityBytes()));
         }
       }
       return copy;
     } catch (FsException e) {
-      if (e.errno() != Errno.EIO) {
-        copies.clear(handle);
-      }
-      throw e;
+      throw abandon(order, e);
     }
   }
 
-  private VolumeRecord enrol(
-      String handle, VolumePath path, Node directory, long capacityBytes, String source)
-      throws FsException {
-    if (capacityBytes > 0) {
-      raiseQuota(directory, capacityBytes);
+  /** After an outage the call is repeated; after any other failure it may not be. */
+  private FsException abandon(Order order, FsException failure) throws FsException {
+    if (failure.errno() != Errno.EIO) {
+      copies.clear(order.handle());
     }
-    var volume = new VolumeRecord(handle, path, directory.inode(), capacityBytes, source, false);
-    register.put(handle, volume);
+    return failure;
+  }
+
+  private VolumeRecord enrol(Order order, Node directory, String source) throws FsException {
+    if (order.capacityBytes() > 0) {
+      raiseQuota(directory, order.capacityBytes());
+    }
+    var volume =
+        new VolumeRecord(
+            order.handle(),
+            order.path(),
+            directory.inode(),
+            order.capacityBytes(),
+            source,
+            order.attributes(),
+            false);
+    register.put(order.handle(), volume);
     return volume;
   }
 
