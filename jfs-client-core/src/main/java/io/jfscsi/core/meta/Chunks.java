@@ -20,7 +20,7 @@ import java.util.stream.LongStream;
  * The steps that change a file's chunk lists. Each goes with a write of the inode, which JuiceFS
  * watches.
  */
-final class Chunks {
+public final class Chunks {
   /** Chunks that one commit frees, and that one round trip reads. */
   static final int BATCH = 512;
 
@@ -49,7 +49,7 @@ final class Chunks {
   }
 
   /** How many chunks a file of this length has. */
-  static long countFor(long length) {
+  public static long countFor(long length) {
     return Math.ceilDiv(length, Slice.CHUNK_BYTES);
   }
 
@@ -78,7 +78,7 @@ final class Chunks {
    * The chunks from {@code first} up to {@code end} that may have a list, in order. Exact for long
    * ranges.
    */
-  static List<Key.Chunk> candidates(Engine engine, long inode, long first, long end)
+  public static List<Key.Chunk> candidates(Engine engine, long inode, long first, long end)
       throws FsException {
     if (end - first <= BATCH) {
       return keys(inode, first, end);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
+import io.jfscsi.core.log.Redaction;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -83,7 +84,8 @@ public final class Secrets {
 
   /** The setting as it may be shown. */
   public static Setting withoutSecrets(Setting setting) {
-    return without(setting, ALL);
+    Setting shown = without(without(setting, ALL), List.of("KerbConf"));
+    return new SettingEdit(shown).text("Bucket", Redaction.clean(setting.text("Bucket"))).setting();
   }
 
   /** The setting as it is dumped: the data's key stays, because nothing could replace it. */

@@ -1,0 +1,176 @@
+package io.jfscsi.core.control;
+
+import io.jfscsi.core.Bytes;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.Access;
+import io.jfscsi.core.meta.Caller;
+import io.jfscsi.core.meta.engine.Group;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Values;
+import io.jfscsi.core.meta.record.Attr;
+import io.jfscsi.core.meta.record.Entry;
+import io.jfscsi.core.meta.record.FileType;
+import io.jfscsi.core.meta.record.Inodes;
+import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.core.meta.record.Usage;
+import io.jfscsi.core.volume.Volume;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Visits a tree by stored inode numbers, many small directories to a round trip. It goes past the
+ * client's caches, which a whole tree would only flush. {@code T} stands for a directory.
+ */
+public final class TreeWalk<T> {
+  private static final int DIRECTORIES_PER_READ = 250;
+  private static final int ENTRIES_PER_READ = 2000;
+
+  interface Visitor<T> {
+    /** If a directory's stored stats are enough, only its subdirectories are visited. */
+    default boolean settlesFor(T directory, Usage stats) {
+      return false;
+    }
+
+    /** To go down into an entry, returns what stands for it. */
+    @Nullable T visit(T directory, Bytes name, Node entry) throws FsException;
+  }
+
+  public interface NodeVisitor {
+    void visit(Node node) throws FsException;
+  }
+
+  private record Directory<T>(Node node, T token, boolean settled) {}
+
+  private final Volume volume;
+  private final Caller caller;
+  private final Visitor<T> visitor;
+  private final Deque<Directory<T>> pending = new ArrayDeque<>();
+
+  TreeWalk(Volume volume, Caller caller, Visitor<T> visitor) {
+    this.volume = volume;
+    this.caller = caller;
+    this.visitor = visitor;
+  }
+
+  /** Visits an inode and everything below it, a hard link once for each name. */
+  public static void forEach(Volume volume, Caller caller, Node top, NodeVisitor visitor)
+      throws FsException {
+    visitor.visit(top);
+    if (top.attr().isDirectory()) {
+      new TreeWalk<Node>(
+              volume,
+              caller,
+              (_, _, entry) -> {
+                visitor.visit(entry);
+                return entry;
+              })
+          .below(top, top);
+    }
+  }
+
+  void below(Node top, T token) throws FsException {
+    pending.push(new Directory<>(top, token, false));
+    while (!pending.isEmpty()) {
+      List<Directory<T>> batch = new ArrayList<>();
+      while (!pending.isEmpty() && batch.size() < DIRECTORIES_PER_READ) {
+        batch.add(pending.pop());
+      }
+      visitBatch(batch);
+    }
+  }
+
+  private void visitBatch(List<Directory<T>> batch) throws FsException {
+    boolean kept = volume.meta().session().setting().dirStats();
+    Values stats =
+        kept
+            ? volume
+                .engine()
+                .read(
+                    batch.stream()
+                        .map(directory -> new Key.DirStat(directory.node.inode()))
+                        .toList())
+            : new Values();
+    List<Directory<T>> small = new ArrayList<>();
+    long smallEntries = 0;
+    for (Directory<T> next : batch) {
+      Node node = next.node;
+      volume.meta().access().require(caller, node.attr(), Access.READ | Access.EXECUTE);
+      Usage usage = Inodes.isTrash(node.inode()) ? null : stats.get(new Key.DirStat(node.inode()));
+      if (usage != null && (usage.inodes() | usage.space() | usage.length()) < 0) {
+        usage = null;
+      }
+      var directory =
+          new Directory<>(node, next.token, usage != null && visitor.settlesFor(next.token, usage));
+      if (directory.settled && node.attr().nlink() == 2) {
+        continue;
+      }
+      if (usage == null || usage.inodes() > ENTRIES_PER_READ) {
+        volume
+            .engine()
+            .forEachPage(
+                new Group.Entries(node.inode()),
+                rows -> visitEntries(List.of(directory), _ -> rows));
+        continue;
+      }
+      small.add(directory);
+      smallEntries += usage.inodes();
+      if (smallEntries >= ENTRIES_PER_READ) {
+        visitSmall(small);
+        small.clear();
+        smallEntries = 0;
+      }
+    }
+    visitSmall(small);
+  }
+
+  private void visitSmall(List<Directory<T>> directories) throws FsException {
+    if (!directories.isEmpty()) {
+      Values listings =
+          volume
+              .engine()
+              .read(
+                  directories.stream()
+                      .map(directory -> new Group.Entries(directory.node.inode()))
+                      .toList());
+      visitEntries(directories, inode -> listings.members(new Group.Entries(inode)));
+    }
+  }
+
+  private void visitEntries(
+      List<Directory<T>> directories, LongFunction<Map<Key.Edge, Entry>> listings)
+      throws FsException {
+    List<Key.Inode> wanted = new ArrayList<>();
+    for (Directory<T> directory : directories) {
+      for (Entry entry : listings.apply(directory.node.inode()).values()) {
+        if (isWanted(directory, entry)) {
+          wanted.add(new Key.Inode(entry.inode()));
+        }
+      }
+    }
+    Values attrs = wanted.isEmpty() ? new Values() : volume.engine().read(wanted);
+    for (Directory<T> directory : directories) {
+      for (Map.Entry<Key.Edge, Entry> row : listings.apply(directory.node.inode()).entrySet()) {
+        Attr attr =
+            isWanted(directory, row.getValue())
+                ? attrs.get(new Key.Inode(row.getValue().inode()))
+                : null;
+        if (attr != null) {
+          var node = new Node(row.getValue().inode(), attr);
+          T token = visitor.visit(directory.token, row.getKey().name(), node);
+          if (token != null && attr.isDirectory()) {
+            pending.push(new Directory<>(node, token, false));
+          }
+        }
+      }
+    }
+  }
+
+  private static boolean isWanted(Directory<?> directory, Entry entry) {
+    return !directory.settled || entry.type() == FileType.DIRECTORY;
+  }
+}
