@@ -3,6 +3,8 @@ package io.jfscsi.core.options;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -96,6 +98,19 @@ public final class OptionValues {
     return Integer.parseInt(digits, 8);
   }
 
+  /** The constant that the text names, in any letter case. */
+  static <E extends Enum<E>> E choice(String text, Class<E> type) {
+    List<String> names =
+        Arrays.stream(type.getEnumConstants())
+            .map(constant -> constant.name().toLowerCase(Locale.ROOT).replace("two_", "2-"))
+            .toList();
+    int index = names.indexOf(clean(text));
+    if (index < 0) {
+      throw invalid(text, "one of " + String.join(", ", names));
+    }
+    return type.getEnumConstants()[index];
+  }
+
   private static String clean(String text) {
     return text.replace('\u00a0', ' ').strip().toLowerCase(Locale.ROOT);
   }
@@ -138,6 +153,33 @@ public final class OptionValues {
     @Override
     public Long convert(String text) {
       return size(text, GIB);
+    }
+  }
+
+  /** A whole number from 0 up. */
+  public static final class Count implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      if (!clean(text).matches("\\d{1,9}")) {
+        throw invalid(text, "a whole number from 0 to 999999999");
+      }
+      return Integer.valueOf(clean(text));
+    }
+  }
+
+  /** A share below 1, from {@code 0.1} or {@code 10%}. */
+  public static final class Ratio implements ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      Matcher share = Pattern.compile(NUMBER + "(%?)").matcher(clean(text));
+      double ratio =
+          share.matches()
+              ? Double.parseDouble(share.group(1)) / (share.group(2).isEmpty() ? 1 : 100)
+              : 1;
+      if (ratio >= 1) {
+        throw invalid(text, "a share below 1, such as 0.1 or 10%");
+      }
+      return ratio;
     }
   }
 
