@@ -59,7 +59,13 @@ final class S3Refusal extends FsException {
             default -> Errno.EINVAL;
           };
     }
-    return new S3Refusal(errno, request + ": " + answer, status, code);
+    String cause =
+        switch (code) {
+          case "SignatureDoesNotMatch" -> "the store rejects the secret key: ";
+          case "InvalidAccessKeyId" -> "the store does not know the access key: ";
+          default -> "";
+        };
+    return new S3Refusal(errno, cause + request + ": " + answer, status, code);
   }
 
   private static String oneLine(String text) {
