@@ -7,15 +7,21 @@ import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Write;
+import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Inodes;
+import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.meta.record.StoredSlice;
 import io.jfscsi.core.meta.record.Time;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The volume's housekeeping. Any client may run any of it at any time; {@link Jobs} takes turns.
@@ -113,6 +119,93 @@ public final class Cleanup {
                         .filter(row -> row.getValue() <= 0)
                         .map(row -> row.getKey().slice())
                         .toList()));
+  }
+
+  /** Removes the trash, the delayed slices and the unfinished clones whose time is up. */
+  public void expired(Instant now, LongConsumer progress) throws FsException {
+    Instant expiry = now.minus(Duration.ofDays(context.setting().trashDays()));
+    trash(expiry.minus(Duration.ofHours(1)), progress);
+    delayedSlices(expiry);
+    unfinishedClones(now.minus(Duration.ofDays(1)));
+  }
+
+  /** Removes an inode that no directory names, with all below it, unless it has changed since. */
+  public void orphan(Node node) throws FsException {
+    context
+        .transactions()
+        .run(txn -> {
+          if (!node.attr().equals(txn.read(new Key.Inode(node.inode())))) {
+            return;
+          }
+          if (node.attr().isDirectory()) {
+            txn.put(new Key.Detached(node.inode()), txn.now.seconds());
+          } else {
+            removal.drop(
+                txn,
+                node.attr().parent(),
+                new Node(node.inode(), node.attr().edit().nlink(1).build()));
+          }
+        });
+    if (node.attr().isDirectory()) {
+      pruning.discard(node.inode(), count -> {});
+    }
+  }
+
+  /** Frees chunk lists whose inodes are gone. */
+  public void orphanChunks(List<Key.Chunk> keys) throws FsException {
+    for (Key.Chunk key : keys) {
+      context
+          .transactions()
+          .run(txn -> {
+            txn.refresh(List.of(new Key.Inode(key.inode()), key));
+            if (txn.read(new Key.Inode(key.inode())) == null) {
+              context
+                  .reclaimer()
+                  .release(
+                      txn,
+                      txn.chunk(key).stream()
+                          .filter(record -> !record.isHole())
+                          .map(Slice::stored)
+                          .toList());
+              txn.delete(key);
+              txn.log(() -> Changelog.call("DELCHUNK", key.inode(), key.index()));
+            }
+          });
+    }
+  }
+
+  /**
+   * Replaces a directory's attr if it is still as found. A lost one is made only while its parent
+   * names it.
+   */
+  public boolean repairDirectory(long inode, @Nullable Attr found, Attr sound) throws FsException {
+    var key = new Key.Inode(inode);
+    var name = new AtomicReference<Key.Edge>();
+    if (found == null && inode != Inodes.ROOT) {
+      engine.forEachPage(
+          new Group.Entries(sound.parent()),
+          rows ->
+              rows.forEach((edge, entry) -> {
+                if (entry.inode() == inode) {
+                  name.set(edge);
+                }
+              }));
+    }
+    return context
+        .transactions()
+        .call(txn -> {
+          Key.Edge edge = name.get();
+          boolean named =
+              found != null
+                  || inode == Inodes.ROOT
+                  || (edge != null && new Node(inode, sound).entry().equals(txn.read(edge)));
+          if (!named || !Objects.equals(found, txn.read(key))) {
+            return false;
+          }
+          txn.put(key, sound);
+          txn.log(() -> Changelog.call("REPAIRDIR", inode));
+          return true;
+        });
   }
 
   /** Empties the hourly trash directories that ended before a time. */

@@ -17,24 +17,40 @@ import org.slf4j.LoggerFactory;
  * Hands out inode numbers and slice ids from leased ranges, and never one twice: a slice id that
  * came round again would overwrite live objects.
  */
-final class Ids {
+public final class Ids {
   private static final Logger LOG = LoggerFactory.getLogger(Ids.class);
 
   /** The server process on which the counters were last known to be ahead of every id in use. */
   private static final Key.Note SERVER = new Key.Note("ids", "server");
 
   private static final long CLOCK_ORIGIN_SECONDS = 1_767_225_600;
+  private static final long SLICES_PER_SECOND = 1 << 18;
+  private static final long LEAP = 1 << 24;
   private static final int MAX_TRIES = 10;
 
   private final Engine engine;
   private final Session session;
   private final Lease inodes = new Lease(Counter.INODE, 1024, Inodes.ROOT + 1, 0);
-  private final Lease slices = new Lease(Counter.SLICE, 4096, 1, 1 << 18);
+  private final Lease slices = new Lease(Counter.SLICE, 4096, 1, SLICES_PER_SECOND);
   private volatile String safeOn = "";
 
   Ids(Engine engine, Session session) {
     this.engine = engine;
     this.session = session;
+  }
+
+  /** Where the inode counter may go on when it was once at {@code last} and has been lost since. */
+  public static long inodeBeyond(long last) {
+    return beyond(last, 0);
+  }
+
+  /** The same for slice ids. */
+  public static long sliceBeyond(long last) {
+    return beyond(last, SLICES_PER_SECOND);
+  }
+
+  private static long beyond(long last, long idsPerSecond) {
+    return Math.max(last, (Time.now().seconds() - CLOCK_ORIGIN_SECONDS) * idsPerSecond) + LEAP;
   }
 
   long inode() throws FsException {
@@ -76,7 +92,6 @@ final class Ids {
   }
 
   private final class Lease {
-    private static final long LEAP = 1 << 24;
 
     private final Counter counter;
     private final int size;
@@ -123,8 +138,7 @@ final class Ids {
     /** A leap can itself be lost in a second failover. The clock keeps the next one beyond it. */
     void leap() throws FsException {
       long current = Objects.requireNonNullElse(engine.get(new Key.Count(counter)), 0L);
-      long floor = Math.max(last, (Time.now().seconds() - CLOCK_ORIGIN_SECONDS) * idsPerSecond);
-      engine.takeIds(counter, Math.max(0, floor - current) + LEAP);
+      engine.takeIds(counter, beyond(Math.max(last, current), idsPerSecond) - current);
     }
   }
 }

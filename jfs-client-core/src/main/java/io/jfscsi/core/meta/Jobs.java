@@ -145,10 +145,7 @@ public final class Jobs {
       cleanup.changelog();
     }
     if (claim(Counter.TRASH_CLEANUP, HOUR)) {
-      Instant expiry = now.minus(Duration.ofDays(context.setting().trashDays()));
-      cleanup.trash(expiry.minus(HOUR), count -> {});
-      cleanup.delayedSlices(expiry);
-      cleanup.unfinishedClones(now.minus(Duration.ofDays(1)));
+      cleanup.expired(now, count -> {});
     }
     if (claim(Counter.FILE_CLEANUP, HOUR)) {
       cleanup.deletedFiles(now.minus(HOUR));

@@ -9,7 +9,7 @@ import io.jfscsi.core.meta.engine.Key;
 import org.jspecify.annotations.Nullable;
 
 /** What makes a valid name, and under which name each inode was last handed to a caller. */
-final class Names {
+public final class Names {
   static final int MAX_BYTES = 255;
   static final Bytes DOT = Bytes.of(".");
   static final Bytes DOT_DOT = Bytes.of("..");
@@ -17,7 +17,7 @@ final class Names {
   private final Cache<Long, Key.Edge> handedOut =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(RecordCache.CAPACITY / 2).build();
 
-  static void requireValid(Bytes name) throws FsException {
+  public static void requireValid(Bytes name) throws FsException {
     if (name.length() > MAX_BYTES) {
       throw new FsException(Errno.ENAMETOOLONG, "a name has at most " + MAX_BYTES + " bytes");
     }

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The subcommands of {@code jfs}. Each class is loaded only when it is needed. */
 final class Commands {
-  private static final List<String> NAMES = List.of("format", "version");
+  private static final List<String> NAMES =
+      List.of("format", "dump", "load", "gc", "fsck", "restore", "destroy", "changelog", "version");
 
   private Commands() {}
 
@@ -21,6 +22,13 @@ final class Commands {
   private static @Nullable Object create(String name) {
     return switch (name) {
       case "format" -> new FormatCommand();
+      case "dump" -> new DumpCommand();
+      case "load" -> new LoadCommand();
+      case "gc" -> new GcCommand();
+      case "fsck" -> new FsckCommand();
+      case "restore" -> new RestoreCommand();
+      case "destroy" -> new DestroyCommand();
+      case "changelog" -> new ChangelogCommand();
       case "version" -> new VersionCommand();
       default -> null;
     };

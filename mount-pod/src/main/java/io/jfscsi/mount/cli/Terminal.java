@@ -11,6 +11,10 @@ import java.nio.file.Path;
 final class Terminal {
   private Terminal() {}
 
+  static boolean isIn() {
+    return isTerminal(0);
+  }
+
   static boolean isOut() {
     return isTerminal(1);
   }

@@ -1,0 +1,54 @@
+package io.jfscsi.core.maintenance;
+
+import io.jfscsi.core.Bytes;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.engine.Counter;
+import io.jfscsi.core.meta.engine.Engine;
+import io.jfscsi.core.meta.engine.Group;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Page;
+import io.jfscsi.core.meta.record.Time;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+
+/** Reads of whole groups, in larger steps than a client's everyday ones. */
+final class Scans {
+  private static final int PAGE = 4000;
+
+  private Scans() {}
+
+  static <K extends Key<V>, V> void forEachPage(
+      Engine engine, Group<K, V> group, Engine.PageVisitor<K, V> visitor) throws FsException {
+    for (Bytes cursor = Bytes.EMPTY; cursor != null; ) {
+      Page<K, V> page = engine.scan(group, cursor, PAGE);
+      visitor.visit(page.rows());
+      cursor = page.next();
+    }
+  }
+
+  static <K extends Key<V>, V> void forEach(
+      Engine engine, Group<K, V> group, BiConsumer<K, V> visitor) throws FsException {
+    forEachPage(engine, group, rows -> rows.forEach(visitor));
+  }
+
+  static <K extends Key<V>, V> Map<K, V> members(Engine engine, Group<K, V> group)
+      throws FsException {
+    return engine.read(List.of(group)).members(group);
+  }
+
+  static long count(Engine engine, Counter counter) throws FsException {
+    return Objects.requireNonNullElse(engine.get(new Key.Count(counter)), 0L);
+  }
+
+  /** The ids of the sessions that have not expired. */
+  static List<Long> liveSessions(Engine engine) throws FsException {
+    long now = Time.now().seconds();
+    return members(engine, new Group.Sessions()).entrySet().stream()
+        .filter(session -> session.getValue() >= now)
+        .map(session -> session.getKey().session())
+        .sorted()
+        .toList();
+  }
+}

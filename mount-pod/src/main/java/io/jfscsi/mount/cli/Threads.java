@@ -1,0 +1,25 @@
+package io.jfscsi.mount.cli;
+
+import picocli.CommandLine.Option;
+
+/** The {@code --threads} option of a maintenance command. */
+final class Threads {
+  private static final int MAX = 256;
+
+  @Option(
+      names = {"-p", "--threads"},
+      paramLabel = "N",
+      description = "Requests in flight (default: ${DEFAULT-VALUE}).")
+  int count;
+
+  Threads(int usual) {
+    count = usual;
+  }
+
+  int count(Subcommand command) {
+    if (count < 1 || count > MAX) {
+      throw command.misuse("--threads must be from 1 to " + MAX);
+    }
+    return count;
+  }
+}
