@@ -85,6 +85,14 @@ public final class AttrChange {
     return length;
   }
 
+  /**
+   * Whether pending writes must be committed first, since they would change the length or the mtime
+   * again.
+   */
+  public boolean concernsContent() {
+    return length != null || mtime != null || mtimeNow;
+  }
+
   boolean setsOwner() {
     return uid != null || gid != null;
   }

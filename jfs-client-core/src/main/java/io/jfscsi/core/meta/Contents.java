@@ -147,6 +147,13 @@ public final class Contents {
     return views;
   }
 
+  /** The chunks from {@code first} on that may have a list in a file of this length, in order. */
+  public List<Integer> chunkIndexes(long inode, int first, long length) throws FsException {
+    return Chunks.candidates(context.engine(), inode, first, Chunks.countFor(length)).stream()
+        .map(Key.Chunk::index)
+        .toList();
+  }
+
   public long newSliceId() throws FsException {
     return context.ids().slice();
   }
