@@ -11,8 +11,10 @@ import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Reads the chunks of many files in few round trips, and hands those that exist on in order. */
 public final class ChunkBatches {
@@ -58,6 +60,12 @@ public final class ChunkBatches {
         records,
         0,
         Math.clamp(file.attr().length() - (long) index * Slice.CHUNK_BYTES, 0, Slice.CHUNK_BYTES));
+  }
+
+  public static Set<Block> blocksOf(List<Slice> pieces, int blockBytes) {
+    Set<Block> blocks = new LinkedHashSet<>();
+    pieces.forEach(piece -> blocks.addAll(blocksOf(piece, blockBytes)));
+    return blocks;
   }
 
   /** The blocks that a piece reads from. */

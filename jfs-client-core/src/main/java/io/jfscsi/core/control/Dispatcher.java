@@ -113,7 +113,7 @@ final class Dispatcher {
   }
 
   private @Nullable Object run(Request request, Job job) throws FsException {
-    var scope = new Scope(volume, job.caller);
+    var scope = new Scope(volume.engine(), volume.meta(), job.caller);
     return switch (request) {
       case Request.Remove remove -> {
         remove(remove, scope, job);

@@ -5,6 +5,8 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.Caller;
+import io.jfscsi.core.meta.Metadata;
+import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Page;
@@ -12,7 +14,6 @@ import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
-import io.jfscsi.core.volume.Volume;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,15 +26,17 @@ import org.jspecify.annotations.Nullable;
  * caller may search. Requests name inodes by number, so the kernel has checked none of that.
  */
 public final class Scope {
-  private final Volume volume;
+  private final Engine engine;
+  private final Metadata meta;
   private final Caller caller;
   private final long top;
   private final Set<Long> searchable = new HashSet<>();
 
-  public Scope(Volume volume, Caller caller) {
-    this.volume = volume;
+  public Scope(Engine engine, Metadata meta, Caller caller) {
+    this.engine = engine;
+    this.meta = meta;
     this.caller = caller;
-    top = volume.meta().rootInode();
+    top = meta.rootInode();
   }
 
   /** An inode by its stored number. One that is out of reach looks like one that does not exist. */
@@ -78,15 +81,15 @@ public final class Scope {
 
   private List<String> names(long directory, long inode, boolean single) throws FsException {
     if (inode == Inodes.TRASH) {
-      return List.of(volume.meta().options().trashName());
+      return List.of(meta.options().trashName());
     }
     Attr attr = attr(directory);
-    if (attr == null || !volume.meta().access().allows(caller, attr, Access.READ)) {
+    if (attr == null || !meta.access().allows(caller, attr, Access.READ)) {
       return List.of("?");
     }
     Set<String> names = new TreeSet<>();
     for (Bytes cursor = Bytes.EMPTY; cursor != null && (!single || names.isEmpty()); ) {
-      Page<Key.Edge, Entry> page = volume.engine().scan(new Group.Entries(directory), cursor, 1000);
+      Page<Key.Edge, Entry> page = engine.scan(new Group.Entries(directory), cursor, 1000);
       page.rows()
           .forEach((edge, entry) -> {
             if (entry.inode() == inode) {
@@ -104,7 +107,7 @@ public final class Scope {
     if (node.attr().parent() == 0) {
       var links = new Group.Parents(node.inode());
       all =
-          volume.engine().read(List.of(links)).members(links).entrySet().stream()
+          engine.read(List.of(links)).members(links).entrySet().stream()
               .filter(link -> link.getValue() > 0)
               .map(link -> link.getKey().parent())
               .toList();
@@ -123,7 +126,7 @@ public final class Scope {
     for (long inode = directory; !searchable.contains(inode); ) {
       // The volume's root is its own parent, so a way up that misses the top ends in a repeat.
       Attr attr = chain.add(inode) ? attr(inode) : null;
-      if (attr == null || !volume.meta().access().allows(caller, attr, Access.EXECUTE)) {
+      if (attr == null || !meta.access().allows(caller, attr, Access.EXECUTE)) {
         return false;
       }
       if (inode == top) {
@@ -136,6 +139,6 @@ public final class Scope {
   }
 
   private @Nullable Attr attr(long inode) throws FsException {
-    return volume.engine().get(new Key.Inode(inode));
+    return engine.get(new Key.Inode(inode));
   }
 }

@@ -60,6 +60,13 @@ public final class TreeWalk<T> {
   /** Visits an inode and everything below it, a hard link once for each name. */
   public static void forEach(Volume volume, Caller caller, Node top, NodeVisitor visitor)
       throws FsException {
+    forEach(volume, caller, top, true, visitor);
+  }
+
+  /** Without {@code recursive}, only an inode and its own entries. */
+  public static void forEach(
+      Volume volume, Caller caller, Node top, boolean recursive, NodeVisitor visitor)
+      throws FsException {
     visitor.visit(top);
     if (top.attr().isDirectory()) {
       new TreeWalk<Node>(
@@ -67,7 +74,7 @@ public final class TreeWalk<T> {
               caller,
               (_, _, entry) -> {
                 visitor.visit(entry);
-                return entry;
+                return recursive ? entry : null;
               })
           .below(top, top);
     }

@@ -7,7 +7,6 @@ import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.volume.Volume;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -73,8 +72,7 @@ final class Warming {
 
   private void visit(List<Slice> pieces, Workers workers) throws FsException {
     BlockStore store = volume.blocks();
-    Set<Block> blocks = new LinkedHashSet<>();
-    pieces.forEach(piece -> blocks.addAll(ChunkBatches.blocksOf(piece, store.blockSizeBytes())));
+    Set<Block> blocks = ChunkBatches.blocksOf(pieces, store.blockSizeBytes());
     slices += blocks.stream().map(Block::sliceId).distinct().count();
     for (Block block : blocks) {
       bytes += block.sizeBytes();

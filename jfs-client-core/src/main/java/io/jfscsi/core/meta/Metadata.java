@@ -8,6 +8,7 @@ import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.core.metrics.Metrics;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -108,6 +109,16 @@ public final class Metadata implements AutoCloseable {
       context.engine().watch(changes);
     }
     context.accounts().refresh();
+    if (options.backgroundJobs()) {
+      Metrics.gauge(
+          "used_space",
+          "Bytes charged to the volume",
+          () -> (double) context.accounts().volume().used().space());
+      Metrics.gauge(
+          "used_inodes",
+          "Inodes in the volume",
+          () -> (double) context.accounts().volume().used().inodes());
+    }
     if (!options.readOnly() && options.session() != 0) {
       locks.inherit();
       var sustained = new Group.SustainedBy(options.session());

@@ -7,6 +7,8 @@ import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Outcome;
 import io.jfscsi.core.meta.engine.Receipt;
 import io.jfscsi.core.meta.engine.Values;
+import io.jfscsi.core.metrics.Metric;
+import io.jfscsi.core.metrics.Metrics;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -22,6 +24,13 @@ final class Transactions {
   private static final int MAX_ATTEMPTS = 2_000;
 
   private static final long MAX_PAUSE_NANOS = 60_000_000;
+
+  private static final Metric.Histogram DURATIONS =
+      Metrics.seconds(
+          "transaction_durations_histogram_seconds",
+          "Time of a metadata transaction, with its retries");
+  private static final Metric.Counter RESTARTS =
+      Metrics.counter("transaction_restart", "Transactions that met a conflict and ran again");
 
   interface Body<T> {
     T run(Transaction txn) throws FsException;
@@ -83,6 +92,7 @@ final class Transactions {
 
   private <T> T attempt(int lane, Body<T> body, BiConsumer<Long, T> journal) throws FsException {
     session.requireWritable();
+    long start = System.nanoTime();
     var fresh = new Values();
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       var txn = new Transaction(records, cache, fresh, session.setting().changeLog());
@@ -98,11 +108,13 @@ final class Transactions {
           continue;
         }
         if (txn.changesNothing() ? holds(txn, fresh) : commit(txn, fresh, lane, result, journal)) {
+          DURATIONS.observeSince(start);
           return result;
         }
       } finally {
         txn.end();
       }
+      RESTARTS.increment();
       // The first conflicts only correct the cache. Later ones are races, which a pause breaks up.
       if (attempt >= 3) {
         LockSupport.parkNanos(

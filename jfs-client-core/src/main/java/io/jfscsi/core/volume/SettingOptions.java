@@ -178,7 +178,7 @@ public final class SettingOptions {
     return tier;
   }
 
-  static void requireNotNegative(String option, @Nullable Number value) throws FsException {
+  public static void requireNotNegative(String option, @Nullable Number value) throws FsException {
     if (value != null && value.longValue() < 0) {
       throw new FsException(Errno.EINVAL, option + " cannot be negative");
     }

@@ -53,7 +53,7 @@ public final class StoreCheck {
   }
 
   /** As {@link #probe}, and creates a missing bucket. */
-  static void probeNew(ObjectStore store) throws FsException {
+  public static void probeNew(ObjectStore store) throws FsException {
     try {
       probe(store);
     } catch (FsException e) {

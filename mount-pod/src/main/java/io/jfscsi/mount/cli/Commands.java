@@ -7,7 +7,32 @@ import org.jspecify.annotations.Nullable;
 /** The subcommands of {@code jfs}. Each class is loaded only when it is needed. */
 final class Commands {
   private static final List<String> NAMES =
-      List.of("format", "dump", "load", "gc", "fsck", "restore", "destroy", "changelog", "version");
+      List.of(
+          "format",
+          "dump",
+          "load",
+          "gc",
+          "fsck",
+          "restore",
+          "destroy",
+          "changelog",
+          "config",
+          "status",
+          "quota",
+          "tier",
+          "info",
+          "summary",
+          "warmup",
+          "rmr",
+          "clone",
+          "compact",
+          "stats",
+          "profile",
+          "bench",
+          "objbench",
+          "completion",
+          "mount-helper",
+          "version");
 
   private Commands() {}
 
@@ -29,6 +54,22 @@ final class Commands {
       case "restore" -> new RestoreCommand();
       case "destroy" -> new DestroyCommand();
       case "changelog" -> new ChangelogCommand();
+      case "config" -> new ConfigCommand();
+      case "status" -> new StatusCommand();
+      case "quota" -> new QuotaCommand();
+      case "tier" -> new TierCommand();
+      case "info" -> new InfoCommand();
+      case "summary" -> new SummaryCommand();
+      case "warmup" -> new WarmupCommand();
+      case "rmr" -> new RemoveCommand();
+      case "clone" -> new CloneCommand();
+      case "compact" -> new CompactCommand();
+      case "stats" -> new StatsCommand();
+      case "profile" -> new ProfileCommand();
+      case "bench" -> new BenchCommand();
+      case "objbench" -> new ObjectBenchCommand();
+      case "completion" -> new CompletionCommand();
+      case "mount-helper" -> new MountHelperCommand();
       case "version" -> new VersionCommand();
       default -> null;
     };

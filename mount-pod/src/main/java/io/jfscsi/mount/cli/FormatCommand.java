@@ -3,9 +3,7 @@ package io.jfscsi.mount.cli;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.log.Redaction;
-import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Engine;
-import io.jfscsi.core.meta.engine.EngineOptions;
 import io.jfscsi.core.store.StoreOptions;
 import io.jfscsi.core.volume.FormatOptions;
 import io.jfscsi.core.volume.Formatter;
@@ -36,7 +34,7 @@ final class FormatCommand extends Subcommand {
   @Override
   void run() throws FsException {
     Formatter.validate(name, options);
-    try (Engine engine = Engines.open(url, EngineOptions.DEFAULTS)) {
+    try (Engine engine = connect(url)) {
       Formatter.Result result = Formatter.format(engine, name, options, StoreOptions.defaults());
       Setting setting = result.setting();
       out()

@@ -1,6 +1,9 @@
 package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.connect.Engines;
+import io.jfscsi.core.meta.engine.Engine;
+import io.jfscsi.core.volume.VolumeOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Objects;
@@ -28,6 +31,11 @@ abstract class Subcommand implements Callable<Integer> {
     } finally {
       out().flush();
     }
+    return status();
+  }
+
+  /** The exit status after {@link #run} has returned. */
+  int status() {
     return 0;
   }
 
@@ -47,6 +55,19 @@ abstract class Subcommand implements Callable<Integer> {
   /** To throw for arguments that do not go together: exit 2. */
   final ParameterException misuse(String message) {
     return new ParameterException(spec().commandLine(), message);
+  }
+
+  /** The value of an option, if it is in range. */
+  final int within(String option, long value, int least, int most) {
+    if (value < least || value > most) {
+      throw misuse(option + " must be from " + least + " to " + most);
+    }
+    return (int) value;
+  }
+
+  /** Connects with the patience of somebody who waits for the answer. */
+  static Engine connect(String url) throws FsException {
+    return Engines.open(url, VolumeOptions.forTool(true).engine());
   }
 
   /** Starts showing a count of the unit, such as "files". */

@@ -40,6 +40,11 @@ final class Table {
             Locale.ROOT, "%.1f %ciB", (double) bytes / (1L << (10 * unit)), " KMGTPE".charAt(unit));
   }
 
+  /** Such as "12%", or "-" of nothing. */
+  static String share(long part, long whole) {
+    return whole > 0 ? (long) (100.0 * part / whole) + "%" : "-";
+  }
+
   @Override
   public String toString() {
     int[] widths = new int[lines.stream().mapToInt(List::size).max().orElse(0)];
