@@ -17,7 +17,7 @@
     </dependency>
     <dependency>
       <groupId>io.jfscsi</groupId>
-      <artifactId>mount-pod</artifactId>
+      <artifactId>jfs-client-core</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -44,6 +44,10 @@ node:
   labels: {}
   annotations: {}
   envs: []
+  abortAfter: 5m
+  admissionPolicy: true
+  allowedServiceAccounts: []
+  allowedSecrets: []
 
 controller:
   replicas: 2

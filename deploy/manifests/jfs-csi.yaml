@@ -6,6 +6,22 @@ metadata:
   name: jfs-csi-controller
   namespace: kube-system
 ---
+# Source: jfs-csi/templates/node-rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: jfs-csi-node
+  namespace: kube-system
+---
+# Source: jfs-csi/templates/node-rbac.yaml
+# The identity of mount pods. It has no rights, and they get no token for it.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: jfs-csi-mount
+  namespace: kube-system
+automountServiceAccountToken: false
+---
 # Source: jfs-csi/templates/config.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -43,6 +59,19 @@ rules:
   # The admission policy jfs-csi-controller limits this to finalizers.
   - {apiGroups: [""], resources: [secrets], verbs: [update]}
 ---
+# Source: jfs-csi/templates/node-rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: jfs-csi-node
+rules:
+  - apiGroups: [""]
+    resources: [nodes, persistentvolumes, persistentvolumeclaims]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
 # Source: jfs-csi/templates/controller-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -51,6 +80,15 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: jfs-csi-controller}
 subjects:
   - {kind: ServiceAccount, name: jfs-csi-controller, namespace: kube-system}
+---
+# Source: jfs-csi/templates/node-rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: jfs-csi-node
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: jfs-csi-node}
+subjects:
+  - {kind: ServiceAccount, name: jfs-csi-node, namespace: kube-system}
 ---
 # Source: jfs-csi/templates/controller-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -66,6 +104,18 @@ rules:
     verbs: [get, update]
   - {apiGroups: [""], resources: [configmaps], resourceNames: [jfs-csi-file-systems], verbs: [get, update]}
 ---
+# Source: jfs-csi/templates/node-rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: jfs-csi-node
+  namespace: kube-system
+rules:
+  # Patch is for the finalizer on the mount pods that JuiceFS's own driver leaves behind.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, delete, patch]
+---
 # Source: jfs-csi/templates/controller-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -75,6 +125,118 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jfs-csi-controller}
 subjects:
   - {kind: ServiceAccount, name: jfs-csi-controller, namespace: kube-system}
+---
+# Source: jfs-csi/templates/node-rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: jfs-csi-node
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jfs-csi-node}
+subjects:
+  - {kind: ServiceAccount, name: jfs-csi-node, namespace: kube-system}
+
+---
+# Source: jfs-csi/templates/node.yaml
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: jfs-csi-node
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: jfs-csi
+    app.kubernetes.io/component: node
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: jfs-csi
+      app.kubernetes.io/component: node
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 25%}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: jfs-csi
+        app.kubernetes.io/component: node
+    spec:
+      serviceAccountName: jfs-csi-node
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      tolerations:
+      - operator: Exists
+      containers:
+        - name: node
+          image: "jfs-csi:dev"
+          imagePullPolicy: IfNotPresent
+          command: [/opt/jfs/bin/jfs-csi-node]
+          args:
+            - --node=$(NODE_NAME)
+            - --driver-name=csi.juicefs.com
+            - --namespace=kube-system
+            - --log-format=text
+            - --mount-dir=/var/lib/juicefs/volume
+            - --state-dir=/run/jfs-csi/csi.juicefs.com
+            - --abort-after=5m
+            - --image=jfs-csi:dev
+            - --pull-policy=IfNotPresent
+          env:
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+          ports:
+            - {name: metrics, containerPort: 9567}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 1
+            failureThreshold: 180
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 50m
+              memory: 192Mi
+          securityContext: {privileged: true, readOnlyRootFilesystem: true}
+          volumeMounts:
+            - {name: pods, mountPath: "/var/lib/kubelet/pods", mountPropagation: Bidirectional}
+            - {name: mounts, mountPath: "/var/lib/juicefs/volume", mountPropagation: Bidirectional}
+            - {name: state, mountPath: "/run/jfs-csi/csi.juicefs.com"}
+            - {name: socket, mountPath: /csi}
+            - {name: tmp, mountPath: /tmp}
+            - {name: config, mountPath: /etc/jfs-csi, readOnly: true}
+        - name: registrar
+          image: "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.17.0"
+          args:
+            - --csi-address=/csi/csi.sock
+            - --kubelet-registration-path=/var/lib/kubelet/csi-plugins/csi.juicefs.com/csi.sock
+            - --timeout=30s
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            # Under SELinux, only this type may reach a privileged container's socket.
+            seLinuxOptions: {type: spc_t}
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+            - {name: registry, mountPath: /registration}
+      volumes:
+        - {name: pods, hostPath: {path: "/var/lib/kubelet/pods", type: Directory}}
+        - {name: registry, hostPath: {path: "/var/lib/kubelet/plugins_registry", type: Directory}}
+        - {name: socket, hostPath: {path: "/var/lib/kubelet/csi-plugins/csi.juicefs.com", type: DirectoryOrCreate}}
+        - {name: mounts, hostPath: {path: "/var/lib/juicefs/volume", type: DirectoryOrCreate}}
+        - {name: state, hostPath: {path: "/run/jfs-csi/csi.juicefs.com", type: DirectoryOrCreate}}
+        - {name: tmp, emptyDir: {}}
+        - name: config
+          configMap: {name: juicefs-csi-driver-config, optional: true}
+
 ---
 # Source: jfs-csi/templates/controller.yaml
 apiVersion: apps/v1
@@ -242,6 +404,60 @@ spec:
         object.metadata.?annotations == oldObject.metadata.?annotations &&
         object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
 ---
+# Source: jfs-csi/templates/node-policy.yaml
+# Whoever may create pods can borrow any identity or Secret of the namespace. This takes that away.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: jfs-csi-node
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE, DELETE]}
+  matchConditions:
+    - name: node-plugin
+      expression: request.userInfo.username == 'system:serviceaccount:kube-system:jfs-csi-node'
+  variables:
+    - name: pod
+      expression: "request.operation == 'CREATE' ? object : oldObject"
+    - name: volumes
+      expression: variables.pod.spec.?volumes.orValue([])
+    - name: secrets
+      expression: '[]'
+  validations:
+    - message: the node plugin may only touch mount pods
+      expression: variables.pod.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'juicefs-mount'
+    - message: the node plugin may only touch pods of its own node
+      expression: >-
+        variables.pod.spec.?nodeName.orValue('') in
+        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([])
+    - message: the node plugin may change neither the spec nor the labels of a pod
+      expression: >-
+        request.operation != 'UPDATE' ||
+        (object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels)
+    - message: list the mount pod's service account in the chart's node.allowedServiceAccounts
+      expression: >-
+        request.operation != 'CREATE' ||
+        object.spec.serviceAccountName in ["jfs-csi-mount"]
+    - message: list each Secret that the mount pod uses in the chart's node.allowedSecrets
+      expression: >-
+        request.operation != 'CREATE' || (
+          object.spec.?imagePullSecrets.orValue([]).all(s, s.name in variables.secrets) &&
+          variables.volumes.all(v,
+            (!has(v.secret) || v.secret.secretName in variables.secrets) &&
+            (!has(v.csi) || !has(v.csi.nodePublishSecretRef) || v.csi.nodePublishSecretRef.name in variables.secrets) &&
+            v.?projected.?sources.orValue([]).all(s, !has(s.secret) || s.secret.name in variables.secrets)) &&
+          (object.spec.containers + object.spec.?initContainers.orValue([])).all(c,
+            c.?envFrom.orValue([]).all(e, !has(e.secretRef) || e.secretRef.name in variables.secrets) &&
+            c.?env.orValue([]).all(e,
+              !has(e.valueFrom) || !has(e.valueFrom.secretKeyRef) || e.valueFrom.secretKeyRef.name in variables.secrets)))
+    - message: a mount pod cannot have that type of volume
+      expression: >-
+        request.operation != 'CREATE' || variables.volumes.all(v,
+          has(v.hostPath) || has(v.emptyDir) || has(v.persistentVolumeClaim) || has(v.ephemeral) || has(v.csi) ||
+          has(v.configMap) || has(v.secret) || has(v.projected) || has(v.downwardAPI))
+---
 # Source: jfs-csi/templates/controller-rbac.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -249,4 +465,14 @@ metadata:
   name: jfs-csi-controller
 spec:
   policyName: jfs-csi-controller
+  validationActions: [Deny]
+
+---
+# Source: jfs-csi/templates/node-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: jfs-csi-node
+spec:
+  policyName: jfs-csi-node
   validationActions: [Deny]

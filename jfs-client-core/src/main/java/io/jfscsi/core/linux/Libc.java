@@ -47,6 +47,7 @@ public enum Libc {
   SHUTDOWN,
   SOCKET,
   SOCKETPAIR,
+  STATFS,
   UMOUNT2,
   WAITPID,
   WRITE,

@@ -11,6 +11,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,11 +56,13 @@ public final class UnixSocket implements AutoCloseable {
     }
   }
 
-  /** Replaces whatever is at the path. */
+  /** Replaces whatever is at the path. The socket appears there only once it listens. */
   public static UnixSocket listen(Path path) throws IOException {
-    Files.deleteIfExists(path);
-    UnixSocket socket = at(path, Libc.BIND, 0);
+    Path aside = Path.of(path + "~");
+    Files.deleteIfExists(aside);
+    UnixSocket socket = at(aside, Libc.BIND, 0);
     Libc.LISTEN.require("cannot listen at " + path, socket.descriptor, 16);
+    Files.move(aside, path, StandardCopyOption.ATOMIC_MOVE);
     return socket;
   }
 

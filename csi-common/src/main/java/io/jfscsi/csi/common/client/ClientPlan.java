@@ -86,7 +86,7 @@ public record ClientPlan(
         credentials,
         volume,
         patch,
-        withBufferInMebibytes(options, resources),
+        withClaimLabels(withBufferInMebibytes(options, resources), placement),
         resources,
         caches(options, volume, patch, variables),
         hostPaths,
@@ -136,6 +136,16 @@ public record ClientPlan(
       throw invalid("'writeback' needs a cache that outlives the client: a host path or a PVC");
     }
     return caches.stream().distinct().toList();
+  }
+
+  /** Lets a client's metrics be told apart by PVC. */
+  private static MountOptions withClaimLabels(MountOptions options, Placement placement) {
+    String labels = "pvc:" + placement.claimName() + ";pvc_namespace:" + placement.claimNamespace();
+    return placement.claimName().isEmpty()
+        ? options
+        : options.with(
+            "custom-labels",
+            labels + options.value("custom-labels").map(own -> ";" + own).orElse(""));
   }
 
   private static MountOptions withBufferInMebibytes(

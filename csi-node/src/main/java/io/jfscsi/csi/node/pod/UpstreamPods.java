@@ -1,0 +1,94 @@
+package io.jfscsi.csi.node.pod;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.jfscsi.core.linux.MountTable;
+import io.jfscsi.csi.node.host.Binds;
+import io.jfscsi.csi.node.host.FuseCalls;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Removes the mount pods of JuiceFS's own driver, once they have no binds and nothing staged. */
+public final class UpstreamPods {
+  private static final Logger LOG = LoggerFactory.getLogger(UpstreamPods.class);
+  private static final Pattern MOUNT_POINT = Pattern.compile(" /jfs/([\\w][\\w.-]*)");
+  private static final Pattern NOTHING_STAGED = Pattern.compile("(?m)^juicefs_staging_blocks 0$");
+  private static final Pattern REFERENCE = Pattern.compile("juicefs-[0-9a-f]{55}");
+
+  private final MountPods pods;
+  private final Path mountDirectory;
+  private final FuseCalls calls;
+
+  public UpstreamPods(MountPods pods, Path mountDirectory, FuseCalls calls) {
+    this.pods = pods;
+    this.mountDirectory = mountDirectory;
+    this.calls = calls;
+  }
+
+  /** Asks the API server nothing unless there is a pod to remove. */
+  public void sweep() {
+    for (Pod pod : pods.upstreams()) {
+      try {
+        sweep(pod);
+      } catch (IOException | RuntimeException e) {
+        LOG.warn(
+            "Left JuiceFS's mount pod {} in place: {}",
+            pod.getMetadata().getName(),
+            e.getMessage());
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return;
+      }
+    }
+  }
+
+  private void sweep(Pod pod) throws IOException, InterruptedException {
+    String command = String.join(" ", pod.getSpec().getContainers().getFirst().getCommand());
+    Matcher named = MOUNT_POINT.matcher(command);
+    if (!named.find() || (pod.isMarkedForDeletion() && pod.getFinalizers().isEmpty())) {
+      return;
+    }
+    Path point = mountDirectory.resolve(named.group(1));
+    List<MountTable.Mount> table = MountTable.read();
+    Set<String> devices =
+        table.stream()
+            .filter(mount -> mount.point().equals(point))
+            .map(MountTable.Mount::device)
+            .collect(Collectors.toSet());
+    if (table.stream()
+            .anyMatch(mount -> devices.contains(mount.device()) && !mount.point().equals(point))
+        || isAwaited(pod, table)) {
+      return;
+    }
+    boolean writeback = Pattern.compile("\\bwriteback\\b").matcher(command).find();
+    if (writeback
+        && (devices.isEmpty()
+            || !NOTHING_STAGED.matcher(calls.read(point.resolve(".stats"))).find())) {
+      return;
+    }
+    pods.deleteUpstream(pod);
+    Binds.remove(point);
+    LOG.info(
+        "Removed JuiceFS's mount pod {}, which nothing uses any more", pod.getMetadata().getName());
+  }
+
+  /**
+   * A target that exists but is not bound yet belongs to a publish of that driver, which may still
+   * run.
+   */
+  private static boolean isAwaited(Pod pod, List<MountTable.Mount> table) {
+    return pod.getMetadata().getAnnotations().entrySet().stream()
+        .filter(entry -> REFERENCE.matcher(entry.getKey()).matches())
+        .map(entry -> Path.of(entry.getValue()))
+        .anyMatch(target ->
+            table.stream().noneMatch(mount -> mount.point().equals(target))
+                && Files.exists(target));
+  }
+}

@@ -1,0 +1,5 @@
+/** Mount pods as Kubernetes objects. */
+@NullMarked
+package io.jfscsi.csi.node.pod;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,15 @@
+package io.jfscsi.csi.node.volume;
+
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import java.nio.file.Path;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one pod sees a volume.
+ *
+ * @param group the pod's {@code fsGroup}
+ * @param pod unknown after a restart of the plugin, until kubelet publishes again
+ */
+public record Target(
+    Path path, boolean readOnly, OptionalInt group, @Nullable ObjectReference pod) {}
