@@ -24,7 +24,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -33,23 +32,20 @@ final class Accounts {
   private static final Key.Count SPACE = new Key.Count(Counter.USED_SPACE);
   private static final Key.Count INODES = new Key.Count(Counter.USED_INODES);
 
-  /** Directories seldom move, so the way up from one may be this old. */
-  private static final long ANCESTRY_AGE_NANOS = TimeUnit.SECONDS.toNanos(12);
-
-  static final int MAX_DEPTH = 100_000;
   private static final int MAX_UNCOUNTED = 10_000;
 
   private final Engine engine;
-  private final Records records;
+  private final Ancestry ancestry;
   private final Session session;
   private final Map<QuotaId, Quota> quotas = new ConcurrentHashMap<>();
   private final AtomicReference<Usage> total = new AtomicReference<>(Usage.NONE);
   private final Set<Long> uncounted = ConcurrentHashMap.newKeySet();
   private volatile boolean anyDirectoryQuota;
 
-  Accounts(Engine engine, Records records, Session session) {
+  Accounts(Engine engine, Session session, Ancestry ancestry) {
+    this.ancestry = ancestry;
     this.engine = engine;
-    this.records = records;
+
     this.session = session;
   }
 
@@ -118,21 +114,12 @@ final class Accounts {
       return List.of();
     }
     var above = new ArrayList<QuotaId>();
-    long inode = directory;
-    for (int depth = 0; depth < MAX_DEPTH && inode != 0 && !Inodes.isTrash(inode); depth++) {
+    for (long inode : ancestry.of(directory)) {
       if (quotas.containsKey(QuotaId.directory(inode))) {
         above.add(QuotaId.directory(inode));
       }
-      inode = inode == Inodes.ROOT ? 0 : parentOf(inode);
     }
     return above;
-  }
-
-  private long parentOf(long directory) throws FsException {
-    var key = new Key.Inode(directory);
-    Records.Aged<Attr> cached = records.cached(key, ANCESTRY_AGE_NANOS);
-    Attr attr = cached != null ? cached.value() : records.fetch(key);
-    return attr == null ? 0 : attr.parent();
   }
 
   /** Charges an inode itself: to the volume and to its owners. */
@@ -148,9 +135,12 @@ final class Accounts {
   void chargeEntry(Ledger ledger, long directory, Usage delta) throws FsException {
     if (session.setting().dirStats() && directory != Inodes.TRASH) {
       ledger.addDirectory(directory, delta);
-      for (QuotaId quota : quotasAbove(directory)) {
-        ledger.addQuota(quota, delta);
+      List<QuotaId> above = ledger.quotasAbove.get(directory);
+      if (above == null) {
+        above = quotasAbove(directory);
+        ledger.quotasAbove.put(directory, above);
       }
+      above.forEach(quota -> ledger.addQuota(quota, delta));
     }
   }
 

@@ -26,8 +26,10 @@ public final class Attributes {
 
   private final Context context;
   private final Chunks chunks;
+  private final Locks locks;
 
-  Attributes(Context context, Chunks chunks) {
+  Attributes(Context context, Chunks chunks, Locks locks) {
+    this.locks = locks;
     this.context = context;
     this.chunks = chunks;
   }
@@ -99,6 +101,7 @@ public final class Attributes {
     requireAllowed(caller, inode, old, change);
     AttrBuilder edited = old.edit();
     if (change.length != null) {
+      locks.requireStillHeld(txn, inode);
       chunks.resize(txn, inode, old, change.length);
       edited.length(change.length).mtime(Chunks.newMtime(old, txn.now));
       txn.log(() ->

@@ -47,11 +47,6 @@ final class Changes implements Watcher {
   }
 
   @Override
-  public void chunkChanged(long inode, int index) {
-    cache.changed(new Key.Chunk(inode, index));
-  }
-
-  @Override
   public void trusted() {
     cache.trust(true);
   }

@@ -28,7 +28,7 @@ record Context(
     var session = new Session(engine, setting, options);
     var cache = new RecordCache();
     var records = new Records(engine, cache);
-    var accounts = new Accounts(engine, records, session);
+    var accounts = new Accounts(engine, session, new Ancestry(records, cache, options.cacheTime()));
     var transactions = new Transactions(engine, records, cache, session, accounts);
     var ids = new Ids(engine, session);
     var reclaimer = new Reclaimer(engine, transactions, session, ids, remover);

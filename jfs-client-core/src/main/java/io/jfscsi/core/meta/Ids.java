@@ -1,5 +1,6 @@
 package io.jfscsi.core.meta;
 
+import org.junit.jupiter.api.Test;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Commit;
@@ -27,6 +28,7 @@ public final class Ids {
   private static final long SLICES_PER_SECOND = 1 << 18;
   private static final long LEAP = 1 << 24;
   private static final int MAX_TRIES = 10;
+  private static final int SESSION_LEAP = 10_000;
 
   private final Engine engine;
   private final Session session;
@@ -51,6 +53,17 @@ public final class Ids {
 
   private static long beyond(long last, long idsPerSecond) {
     return Math.max(last, (Time.now().seconds() - CLOCK_ORIGIN_SECONDS) * idsPerSecond) + LEAP;
+  }
+
+  /** An id that no live session has, even one whose registration a failover has lost. */
+  static long newSession(Engine engine) throws FsException {
+    String noted = engine.get(SERVER);
+    int step = noted == null || noted.equals(engine.incarnation()) ? 1 : SESSION_LEAP;
+    long id;
+    do {
+      id = engine.takeIds(Counter.SESSION, step);
+    } while (engine.get(new Key.SessionExpiry(id)) != null);
+    return id;
   }
 
   long inode() throws FsException {
@@ -89,6 +102,7 @@ public final class Ids {
     LOG.info("{} restarted or failed over; moving the id counters ahead", engine.address());
     inodes.leap();
     slices.leap();
+    engine.takeIds(Counter.SESSION, SESSION_LEAP);
   }
 
   private final class Lease {

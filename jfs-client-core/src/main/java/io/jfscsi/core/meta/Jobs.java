@@ -35,8 +35,11 @@ public final class Jobs {
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final List<Consumer<Setting>> settingListeners = new CopyOnWriteArrayList<>();
 
+  private Setting announced;
+
   Jobs(Context context, Cleanup cleanup, Removal removal, Census census) {
     this.context = context;
+    announced = context.setting();
     this.cleanup = cleanup;
     this.removal = removal;
     this.census = census;
@@ -102,7 +105,6 @@ public final class Jobs {
   }
 
   private void beat() throws FsException {
-    Setting before = context.setting();
     if (!context.session().refreshSetting()) {
       return;
     }
@@ -115,8 +117,9 @@ public final class Jobs {
       context.ids().guard();
     }
     context.accounts().refresh();
-    if (!before.equals(context.setting())) {
-      settingListeners.forEach(listener -> listener.accept(context.setting()));
+    if (!announced.equals(context.setting())) {
+      announced = context.setting();
+      settingListeners.forEach(listener -> listener.accept(announced));
     }
   }
 

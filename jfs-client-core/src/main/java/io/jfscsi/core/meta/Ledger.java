@@ -5,6 +5,7 @@ import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.QuotaId;
 import io.jfscsi.core.meta.record.Usage;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,9 @@ import java.util.TreeMap;
 
 /** The changes of usage that one commit carries, summed so that each figure is written once. */
 final class Ledger {
+  /** Looked up once for each directory, so that all of a commit's charges there agree. */
+  final Map<Long, List<QuotaId>> quotasAbove = new HashMap<>();
+
   private final Map<Long, Usage> directories = new TreeMap<>();
   private final Map<QuotaId, Usage> quotas = new LinkedHashMap<>();
   private Usage total = Usage.NONE;

@@ -154,9 +154,10 @@ public final class Locks {
   /** A lock that would block the request, or null. */
   public @Nullable RangeLock testRange(long inode, long owner, RangeLock request)
       throws FsException {
+    long stored = context.root().in(inode);
     return RangeLocks.blocker(
-        rangesOn(inode),
-        new Key.Plock(context.root().in(inode), new LockOwner(session, owner)),
+        context.options().readOnly() ? plocks.getOrDefault(stored, Map.of()) : rangesOn(inode),
+        new Key.Plock(stored, new LockOwner(session, owner)),
         request);
   }
 
@@ -207,6 +208,16 @@ public final class Locks {
     long inode = index.inode();
     Map<K, V> mine = believed.getOrDefault(inode, Map.of());
     if (releasing && !mine.containsKey(key)) {
+      return true;
+    }
+    if (context.options().readOnly()) {
+      // It writes nothing, so its locks hold only among its own callers.
+      if (blocked.test(mine)) {
+        return false;
+      }
+      var held = new HashMap<>(mine);
+      held.compute(key, (_, old) -> update.apply(old));
+      keep(believed, inode, held);
       return true;
     }
     var after = new HashMap<K, V>();

@@ -48,9 +48,9 @@ public final class Metadata implements AutoCloseable {
     namespace =
         new Namespace(
             context, creation, removal, new Renaming(context, creation, removal, census), lookups);
-    attributes = new Attributes(context, chunks);
-    xattrs = new Xattrs(context);
     locks = new Locks(context);
+    attributes = new Attributes(context, chunks, locks);
+    xattrs = new Xattrs(context);
     contents = new Contents(context, chunks, removal, locks);
     quotas = new Quotas(context, census);
     trees =

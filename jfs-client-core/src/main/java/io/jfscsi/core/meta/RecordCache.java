@@ -96,7 +96,14 @@ final class RecordCache {
     if (held.doubtful() || changedAt.get(stripe(key)) >= held.askedAt()) {
       return NEVER;
     }
-    return trustedSince < held.askedAt() ? 0 : now() - held.askedAt();
+    return trustedSince < held.askedAt() && !(key instanceof Key.Chunk)
+        ? 0
+        : now() - held.askedAt();
+  }
+
+  /** As {@link #age}, for fields that most reported changes leave alone. */
+  long ageDespiteReports(Key<?> key, Held held) {
+    return Math.min(age(key, held), now() - held.answeredAt());
   }
 
   /** Whether the engine vouches that no other client changed the directory's entries since then. */
@@ -120,7 +127,7 @@ final class RecordCache {
     return switch (key) {
       case Key.Inode(long inode) -> stripe(inode, -1);
       case Key.Edge edge -> stripe(edge.parent(), -2);
-      case Key.Chunk(long inode, int index) -> stripe(inode, index);
+      case Key.Chunk chunk -> stripe(chunk.inode(), -1);
       default -> 0;
     };
   }

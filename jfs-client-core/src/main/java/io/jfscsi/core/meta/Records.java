@@ -26,6 +26,8 @@ final class Records {
   private final Cache<Integer, Acl> acls =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(10_000).build();
 
+  private volatile String aclsFrom = "";
+
   Records(Engine engine, RecordCache cache) {
     this.engine = engine;
     this.cache = cache;
@@ -81,6 +83,7 @@ final class Records {
 
   /** Rules never change, so they are cached for good. */
   Acl acl(int id) throws FsException {
+    forgetAclsOfLostServer();
     Acl rule = acls.getIfPresent(id);
     if (rule == null) {
       rule = engine.get(new Key.AclRule(id));
@@ -92,8 +95,18 @@ final class Records {
     return rule;
   }
 
+  /** After a failover, an id may be given to another rule. */
+  private void forgetAclsOfLostServer() {
+    String server = engine.incarnation();
+    if (!server.equals(aclsFrom)) {
+      acls.invalidateAll();
+      aclsFrom = server;
+    }
+  }
+
   /** The id of a rule, which is stored if no client has yet. */
   synchronized int aclId(Acl rule) throws FsException {
+    forgetAclsOfLostServer();
     for (Map.Entry<Integer, Acl> known : acls.asMap().entrySet()) {
       if (known.getValue().equals(rule)) {
         return known.getKey();

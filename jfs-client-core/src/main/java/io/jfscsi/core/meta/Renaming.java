@@ -114,7 +114,7 @@ final class Renaming {
     context.access().require(caller, node.attr(), Access.WRITE);
     long above = to;
     for (int depth = 0; above > Inodes.ROOT && above != from; depth++) {
-      if (above == node.inode() || depth == Accounts.MAX_DEPTH) {
+      if (above == node.inode() || depth == Ancestry.MAX_DEPTH) {
         throw new FsException(Errno.EINVAL, "a directory cannot move below itself");
       }
       above = txn.inode(above, PARENT).parent();

@@ -6,7 +6,6 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.meta.engine.Commit;
-import io.jfscsi.core.meta.engine.Counter;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Receipt;
@@ -73,11 +72,7 @@ public final class Session {
 
   private static long newId(Engine engine) throws FsException {
     engine.prepare();
-    long id;
-    do {
-      id = engine.takeIds(Counter.SESSION, 1);
-    } while (engine.get(new Key.SessionExpiry(id)) != null);
-    return id;
+    return Ids.newSession(engine);
   }
 
   private static String describe(MetaOptions options) {

@@ -316,6 +316,12 @@ final class Transaction {
   }
 
   void end() {
+    // What was only peeked at goes with a checked record, which the next attempt may find changed.
+    for (Query<?> query : seen.queries()) {
+      if (!checks.containsKey(query) && !RecordCache.keeps(query)) {
+        fresh.remove(query);
+      }
+    }
     onEnd.forEach(Runnable::run);
   }
 }

@@ -19,6 +19,10 @@ public final class Values {
     answers.putAll(other.answers);
   }
 
+  public void remove(Query<?> query) {
+    answers.remove(query);
+  }
+
   public boolean has(Query<?> query) {
     return answers.containsKey(query);
   }

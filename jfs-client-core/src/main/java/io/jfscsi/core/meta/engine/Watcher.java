@@ -1,16 +1,15 @@
 package io.jfscsi.core.meta.engine;
 
 /**
- * Hears of other clients' changes. Between {@link #trusted} and {@link #doubted}, once a read or a
- * commit that began in that time has touched an inode, an edge or a chunk, the next change to it by
- * another client is reported. Reports of no change are allowed. Calls must not block.
+ * Hears of other clients' changes. Between {@link #trusted} and {@link #doubted}, once a read, a
+ * scan of entries or a commit that began in that time has touched an edge or a living inode, the
+ * next change to it through another engine is reported. Reports of no change are allowed. Calls
+ * must not block.
  */
 public interface Watcher {
   void inodeChanged(long inode);
 
   void entriesChanged(long directory);
-
-  void chunkChanged(long inode, int index);
 
   void trusted();
 

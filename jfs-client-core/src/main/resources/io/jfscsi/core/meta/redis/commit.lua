@@ -91,7 +91,11 @@ while at < total do
   else
     result = call(op, key, unpack(ARGV, at + 3, last))
     strings[key] = nil
-    if op == 'SET' or op == 'LTRIM' then result = false end
+    if op == 'SET' or op == 'LTRIM' then
+      result = false
+    elseif op == 'HINCRBY' and (result >= 2 ^ 53 or result <= -2 ^ 53) then -- Lua has rounded it
+      result = call('HGET', key, ARGV[at + 3])
+    end
   end
   step = step + 1
   out[step] = result
