@@ -132,7 +132,8 @@ public final class Metadata implements AutoCloseable {
     // A new volume's root has no stats, and is never cheaper to count than now.
     if (!options.readOnly()
         && context.setting().dirStats()
-        && context.accounts().volume().used().inodes() == 0) {
+        && context.accounts().volume().used().inodes() == 0
+        && context.engine().get(new Key.DirStat(Inodes.ROOT)) == null) {
       census.recount(Inodes.ROOT);
     }
     if (!options.subdir().isEmpty()) {

@@ -41,8 +41,28 @@ public final class RedisCluster implements AutoCloseable {
     return RedisServer.start("cluster-enabled yes", "cluster-port " + busPort, "databases 1");
   }
 
-  public List<RedisServer> nodes() {
-    return nodes;
+  /** Moves the slot of a key to the other node, and returns the keys that went with it. */
+  public List<String> moveSlotOf(String key) {
+    try (Jedis first = nodes.getFirst().connect();
+        Jedis second = nodes.getLast().connect()) {
+      int slot = (int) first.clusterKeySlot(key);
+      boolean up = slot < SLOTS / 2;
+      Jedis from = up ? first : second;
+      Jedis to = up ? second : first;
+      String owner = to.clusterMyId();
+      to.clusterSetSlotImporting(slot, from.clusterMyId());
+      from.clusterSetSlotMigrating(slot, owner);
+      List<String> keys = from.clusterGetKeysInSlot(slot, 100_000);
+      from.migrate(
+          "127.0.0.1",
+          (up ? nodes.getLast() : nodes.getFirst()).port(),
+          60_000,
+          new redis.clients.jedis.params.MigrateParams(),
+          keys.toArray(String[]::new));
+      to.clusterSetSlotNode(slot, owner);
+      from.clusterSetSlotNode(slot, owner);
+      return keys;
+    }
   }
 
   /** The URL of a key prefix that nobody has used yet. */

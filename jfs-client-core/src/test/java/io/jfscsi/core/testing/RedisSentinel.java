@@ -50,6 +50,15 @@ public final class RedisSentinel implements AutoCloseable {
     }
   }
 
+  /** Leaves the replica behind: it gets no further write. */
+  public void stopReplicating() {
+    try (Jedis replica = second.connect();
+        Jedis primary = first.connect()) {
+      replica.configSet("masterauth", "wrong");
+      primary.sendCommand(redis.clients.jedis.Protocol.Command.CLIENT, "KILL", "TYPE", "replica");
+    }
+  }
+
   /** Has Sentinel promote the replica, and waits until it names it as the primary. */
   public void failOver() {
     try (Jedis redis = sentinel.connect()) {

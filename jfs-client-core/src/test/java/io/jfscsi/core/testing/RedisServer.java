@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
 
 /** A real {@code redis-server} on a loopback port. */
@@ -95,7 +96,15 @@ public final class RedisServer implements AutoCloseable {
 
   /** A plain connection to database 0, for the caller to close. */
   public Jedis connect() {
-    return new Jedis("127.0.0.1", port, 60_000);
+    return connect(port);
+  }
+
+  /** The same, through a proxy on another loopback port. */
+  public Jedis connect(int proxyPort) {
+    return new Jedis(
+        "127.0.0.1",
+        proxyPort,
+        DefaultJedisClientConfig.builder().serverDefaultProtocol().timeoutMillis(60_000).build());
   }
 
   /** A plain connection to the database of a URL from {@link #newUrl}. */

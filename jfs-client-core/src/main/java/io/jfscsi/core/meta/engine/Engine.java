@@ -51,7 +51,10 @@ public interface Engine extends AutoCloseable {
    */
   String incarnation();
 
-  /** Starts reporting changes. An engine that cannot never calls {@link Watcher#trusted}. */
+  /**
+   * Starts reporting changes to the engine's only user. An engine that cannot never calls {@link
+   * Watcher#trusted}.
+   */
   void watch(Watcher watcher);
 
   /** Whether the database holds nothing at all, of a volume or of anything else. */

@@ -10,10 +10,13 @@ import io.jfscsi.core.meta.engine.Outcome;
 import io.jfscsi.core.meta.engine.Receipt;
 import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.engine.Write;
+import io.jfscsi.core.meta.record.Inodes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
@@ -22,7 +25,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each commit as one call of {@code commit.lua}. */
-record Commits(Link link, Layout layout) {
+record Commits(Link link, Layout layout, Tracking tracking) {
   private static final int MAX_RESPELLINGS = 3;
   private static final String SCRIPT;
   private static final String DIGEST;
@@ -83,21 +86,39 @@ record Commits(Link link, Layout layout) {
   }
 
   private List<Reply> send(Commit commit, Steps steps, int checkCount) throws FsException {
+    // The server would remember a deleted inode's key for nothing.
+    var deleted = new HashSet<String>();
+    for (Write write : commit.writes()) {
+      if (write instanceof Write.Delete(Key.Inode inode)) {
+        deleted.add(layout.cells(inode).getFirst().key());
+      }
+    }
+    var watched = new ArrayList<String>();
+    for (String key : steps.keys()) {
+      if (layout.isInodeOrDirectory(key) && !deleted.contains(key)) {
+        watched.add(key);
+      }
+    }
     return link.run((wire, repeat) -> {
       String flags = repeat ? "r" : "";
-      Reply reply = call(wire, steps, header(commit.receipt(), flags, checkCount));
+      Reply reply = call(wire, steps, header(commit.receipt(), flags, checkCount), watched);
       if (reply.error().contains("OOM ")
-          && (repeat || commit.writes().stream().anyMatch(Commits::frees))) {
-        reply = call(wire, steps, header(commit.receipt(), flags + "f", checkCount));
+          && (repeat || commit.writes().stream().anyMatch(Commits::helpsToFreeRoom))) {
+        reply = call(wire, steps, header(commit.receipt(), flags + "f", checkCount), watched);
       }
-      return link.check(reply).list();
+      List<Reply> results = link.check(reply).list();
+      if (!deleted.isEmpty() && !results.getFirst().text().equals("applied")) {
+        tracking.report(deleted);
+      }
+      return results;
     });
   }
 
-  private static Reply call(Wire wire, Steps steps, List<Object> header) throws IOException {
-    Reply reply = wire.exchange(List.of(steps.call("EVALSHA", DIGEST, header))).getFirst();
+  private Reply call(Wire wire, Steps steps, List<Object> header, List<String> watched)
+      throws IOException {
+    Reply reply = tracking.call(wire, steps.call("EVALSHA", DIGEST, header), watched);
     return reply.error().startsWith("NOSCRIPT")
-        ? wire.exchange(List.of(steps.call("EVAL", SCRIPT, header))).getFirst()
+        ? tracking.call(wire, steps.call("EVAL", SCRIPT, header), watched)
         : reply;
   }
 
@@ -107,8 +128,16 @@ record Commits(Link link, Layout layout) {
         : List.of(receipt.epoch(), receipt.lane(), receipt.sequence(), flags, checkCount);
   }
 
-  private static boolean frees(Write write) {
-    return write instanceof Write.Delete(Key<?> key)
-        && (key instanceof Key.Edge || key instanceof Key.Inode || key instanceof Key.Chunk);
+  /** Deletions, and all that a client must write to start, stay alive and delete. */
+  private static boolean helpsToFreeRoom(Write write) {
+    return switch (write) {
+      case Write.Delete _, Write.TrimLog _ -> true;
+      case Write.Put<?> put ->
+          put.key() instanceof Key.SessionExpiry
+              || put.key() instanceof Key.Count
+              || put.key() instanceof Key.Note
+              || (put.key() instanceof Key.Edge edge && edge.parent() == Inodes.TRASH);
+      default -> false;
+    };
   }
 }

@@ -141,6 +141,20 @@ record Layout(String prefix) {
     return new Members<>(placeOfAny(keyOf.apply(sample)).cells(), (Function<Bytes, K>) keyOf);
   }
 
+  /** Whether a key is {@code i<inode>} or {@code d<inode>}. */
+  boolean isInodeOrDirectory(String key) {
+    int at = prefix.length();
+    boolean fits =
+        key.length() > at + 1
+            && key.length() <= at + 20
+            && key.startsWith(prefix)
+            && (key.charAt(at) == 'i' || key.charAt(at) == 'd');
+    while (fits && ++at < key.length()) {
+      fits = key.charAt(at) >= '0' && key.charAt(at) <= '9';
+    }
+    return fits;
+  }
+
   /** The inode or chunk that a key holds, or null for any other key. */
   @Nullable Key<?> recordAt(String key) {
     String name = key.substring(prefix.length());

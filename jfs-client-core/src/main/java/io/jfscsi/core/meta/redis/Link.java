@@ -46,7 +46,27 @@ final class Link implements AutoCloseable {
     budget = options.retryBudget();
     leastPause = url.duration("min_retry_backoff", Duration.ofMillis(10));
     longestPause = url.duration("max_retry_backoff", Duration.ofMillis(500));
-    run(options.waitAtStart() ? budget : Duration.ZERO, (wire, _) -> wire);
+    String policy =
+        run(options.waitAtStart() ? budget : Duration.ZERO, (_, _) -> server().evictionPolicy());
+    // The other policies evict only keys that expire, and no record of a volume does.
+    if (policy.startsWith("allkeys")) {
+      close();
+      throw new FsException(
+          Errno.EINVAL,
+          "Redis at "
+              + url
+              + " would drop files when it is full: change its maxmemory-policy from "
+              + policy
+              + " to noeviction");
+    }
+  }
+
+  Dialer dialer() {
+    return dialer;
+  }
+
+  boolean isClosed() {
+    return closed;
   }
 
   Dialer.Server server() {
@@ -55,13 +75,15 @@ final class Link implements AutoCloseable {
 
   /** Sends commands that are safe to repeat. */
   List<Reply> send(List<Command> commands) throws FsException {
-    return run((wire, _) -> {
-      List<Reply> replies = wire.exchange(commands);
-      for (Reply reply : replies) {
-        check(reply);
-      }
-      return replies;
-    });
+    return run((wire, _) -> exchange(wire, commands));
+  }
+
+  List<Reply> exchange(Wire wire, List<Command> commands) throws IOException, FsException {
+    List<Reply> replies = wire.exchange(commands);
+    for (Reply reply : replies) {
+      check(reply);
+    }
+    return replies;
   }
 
   Reply send(Command command) throws FsException {
@@ -154,6 +176,12 @@ final class Link implements AutoCloseable {
       failedAt = System.nanoTime();
       lastFailure = e;
       throw e;
+    } catch (FsException refusal) {
+      // Later on it is an outage like any other, because a commit's fate may be unknown.
+      if (current == null) {
+        throw refusal;
+      }
+      throw new IOException(refusal.getMessage(), refusal);
     }
   }
 

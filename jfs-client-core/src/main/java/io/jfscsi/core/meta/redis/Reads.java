@@ -16,10 +16,11 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Answers queries and scans with plain commands. */
-record Reads(Link link, Layout layout) {
+record Reads(Link link, Layout layout, Tracking tracking) {
   private static final int MAX_TRIES = 100;
 
   /** Gives the number of the first line that it returns, and the lines after a version. */
@@ -31,6 +32,13 @@ record Reads(Link link, Layout layout) {
       """;
 
   Values read(Collection<? extends Query<?>> queries) throws FsException {
+    return read(
+        queries,
+        queries.stream()
+            .anyMatch(query -> query instanceof Key.Inode || query instanceof Key.Edge));
+  }
+
+  private Values read(Collection<? extends Query<?>> queries, boolean tracked) throws FsException {
     var commands = new ArrayList<Command>();
     // An inode is read before and after its chunks. MULTI would do, but a full server refuses it.
     var guards = new ArrayList<Command>();
@@ -44,7 +52,7 @@ record Reads(Link link, Layout layout) {
         }
       }
     }
-    Iterator<Reply> replies = send(commands, chunks ? guards : List.of()).iterator();
+    Iterator<Reply> replies = send(commands, chunks ? guards : List.of(), tracked).iterator();
     var values = new Values();
     for (Query<?> query : queries) {
       layout.decode(query, replies, values);
@@ -53,9 +61,10 @@ record Reads(Link link, Layout layout) {
   }
 
   /** Sends all GETs first as one MGET, and then the other commands, and then the guards again. */
-  private List<Reply> send(List<Command> commands, List<Command> guards) throws FsException {
+  private List<Reply> send(List<Command> commands, List<Command> guards, boolean tracked)
+      throws FsException {
     if (commands.size() <= 1) {
-      return commands.isEmpty() ? List.of() : link.send(commands);
+      return commands.isEmpty() ? List.of() : send(commands, tracked);
     }
     var batch = new ArrayList<Command>();
     var strings = new ArrayList<Object>();
@@ -73,7 +82,7 @@ record Reads(Link link, Layout layout) {
       batch.add(batch.getFirst());
     }
     for (int tries = 0; tries < MAX_TRIES; tries++) {
-      List<Reply> answers = link.send(batch);
+      List<Reply> answers = send(batch, tracked);
       if (guards.isEmpty()
           || Arrays.deepEquals(arrays(answers.getFirst()), arrays(answers.getLast()))) {
         Iterator<Reply> others = answers.iterator();
@@ -88,6 +97,10 @@ record Reads(Link link, Layout layout) {
     throw new FsException(Errno.EIO, "a file kept changing while its records were read");
   }
 
+  private List<Reply> send(List<Command> commands, boolean tracked) throws FsException {
+    return tracked ? tracking.read(commands) : link.send(commands);
+  }
+
   private static Object[] arrays(Reply reply) {
     return reply.list().stream().map(Reply::bytes).toArray();
   }
@@ -95,46 +108,46 @@ record Reads(Link link, Layout layout) {
   @SuppressWarnings("unchecked") // Each case gives rows of its own group's type.
   <K extends Key<V>, V> Page<K, V> scan(Group<K, V> group, Bytes cursor, int limit)
       throws FsException {
-    Object from = cursor.length() == 0 ? 0 : cursor;
+
     return (Page<K, V>)
         switch ((Group<?, ?>) group) {
-          case Group.AllInodes() -> scanKeys("i[0-9]*", from, limit);
-          case Group.AllChunks() -> scanKeys("c[0-9]*", from, limit);
+          case Group.AllInodes() -> scanKeys("i[0-9]*", cursor, limit);
+          case Group.AllChunks() -> scanKeys("c[0-9]*", cursor, limit);
           case Group.AllChunksOf(long inode) ->
-              scanKeys("c" + inode + "_*", from, Math.max(limit, 10_000));
+              scanKeys("c" + inode + "_*", cursor, Math.max(limit, 10_000));
           case Group.AllLogLines(long after) ->
               scanLog(cursor.length() == 0 ? after : cursor, limit);
-          default -> scanMembers(group, from, limit);
+          default -> scanMembers(group, cursor, limit);
         };
   }
 
-  private <K extends Key<V>, V> Page<K, V> scanMembers(Group<K, V> group, Object cursor, int limit)
+  private <K extends Key<V>, V> Page<K, V> scanMembers(Group<K, V> group, Bytes cursor, int limit)
       throws FsException {
     Layout.Members<K> members = layout.members(group);
     Cell first = members.keys().getFirst();
-    List<Reply> page = link.send(first.scan(cursor, limit)).list();
+    Step step =
+        step(cursor, from -> List.of(first.scan(from, limit)), group instanceof Group.Entries);
     if (members.keys().size() > 1) {
       return new Page<>(
-          present(first.members(page.get(1)).keySet().stream().map(members.keyOf()).toList()),
-          next(page));
+          present(first.members(step.found()).keySet().stream().map(members.keyOf()).toList()),
+          step.next());
     }
     var values = new Values();
-    layout.decodeGroup(group, List.of(page.get(1)).iterator(), values);
-    return new Page<>(values.members(group), next(page));
+    layout.decodeGroup(group, List.of(step.found()).iterator(), values);
+    return new Page<>(values.members(group), step.next());
   }
 
   @SuppressWarnings("unchecked") // The rows go back to the type of the group that was asked for.
-  private Page<?, ?> scanKeys(String pattern, Object cursor, int limit) throws FsException {
-    List<Reply> page =
-        link.send(Command.of("SCAN", cursor, "MATCH", layout.key(pattern), "COUNT", limit)).list();
+  private Page<?, ?> scanKeys(String pattern, Bytes cursor, int limit) throws FsException {
+    Step step = keys(pattern, cursor, limit);
     var keys = new ArrayList<Key<Object>>();
-    for (Reply name : page.get(1).list()) {
+    for (Reply name : step.found().list()) {
       Key<?> key = layout.recordAt(name.text());
       if (key != null) {
         keys.add((Key<Object>) key);
       }
     }
-    return new Page<>(present(keys), next(page));
+    return new Page<>(present(keys), step.next());
   }
 
   private Page<?, ?> scanLog(Object after, int limit) throws FsException {
@@ -158,7 +171,7 @@ record Reads(Link link, Layout layout) {
   }
 
   private <K extends Key<V>, V> Map<K, V> present(List<K> keys) throws FsException {
-    Values values = read(keys);
+    Values values = read(keys, false);
     var rows = new LinkedHashMap<K, V>();
     for (K key : keys) {
       V value = values.get(key);
@@ -169,7 +182,36 @@ record Reads(Link link, Layout layout) {
     return rows;
   }
 
-  static @Nullable Bytes next(List<Reply> page) {
-    return page.getFirst().text().equals("0") ? null : Bytes.wrap(page.getFirst().bytes());
+  /** What one call of a scan found, and the cursor of the next. */
+  record Step(Reply found, @Nullable Bytes next) {}
+
+  Step keys(String pattern, Bytes cursor, int limit) throws FsException {
+    // SCAN names no key, so a cluster node that has lost the slot would answer with nothing.
+    return step(
+        cursor,
+        from ->
+            List.of(
+                Command.of("SCAN", from, "MATCH", layout.key(pattern), "COUNT", limit),
+                Command.of("EXISTS", layout.key("setting"))),
+        false);
+  }
+
+  /** A cursor means something only to the process that gave it; on another the scan starts over. */
+  private Step step(Bytes cursor, Function<String, List<Command>> scan, boolean tracked)
+      throws FsException {
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+      String server = link.server().runId();
+      String mark = Integer.toHexString(server.hashCode()) + ":";
+      String given = cursor.toString();
+      List<Reply> page =
+          send(scan.apply(given.startsWith(mark) ? given.substring(mark.length()) : "0"), tracked)
+              .getFirst()
+              .list();
+      if (link.server().runId().equals(server)) {
+        String next = page.getFirst().text();
+        return new Step(page.getLast(), next.equals("0") ? null : Bytes.of(mark + next));
+      }
+    }
+    throw new FsException(Errno.EIO, "the server kept changing during a scan");
   }
 }

@@ -27,6 +27,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Records in one Redis database, or in one slot of a cluster. */
 public final class RedisEngine implements Engine {
+  /** It returns text, which Lua does not round. */
+  private static final String TAKE_IDS =
+      """
+      redis.call('DEL', KEYS[2]) -- so that a full server admits the rest
+      redis.call('INCRBY', KEYS[1], ARGV[1])
+      return redis.call('GET', KEYS[1])\
+      """;
+
   private static final String ADD_NUMBERED =
       """
       local id = redis.call('INCR', KEYS[1])
@@ -48,6 +56,7 @@ public final class RedisEngine implements Engine {
   private final RedisUrl url;
   private final Link link;
   private final Layout layout;
+  private final Tracking tracking;
   private final Reads reads;
   private final Commits commits;
 
@@ -55,8 +64,12 @@ public final class RedisEngine implements Engine {
     this.url = url;
     this.link = link;
     layout = new Layout(link.server().prefix());
-    reads = new Reads(link, layout);
-    commits = new Commits(link, layout);
+    tracking = new Tracking(link, layout);
+    reads = new Reads(link, layout, tracking);
+    commits = new Commits(link, layout, tracking);
+    if (!url.master().isEmpty()) {
+      Subscription.start("follow failovers", link, new Failovers(link.dialer()));
+    }
   }
 
   public static Engine open(String text, EngineOptions options) throws FsException {
@@ -94,9 +107,8 @@ public final class RedisEngine implements Engine {
 
   @Override
   public long takeIds(Counter counter, long count) throws FsException {
-    return link.send(
-            Command.of("INCRBY", layout.cells(new Key.Count(counter)).getFirst().key(), count))
-        .number();
+    String key = layout.cells(new Key.Count(counter)).getFirst().key();
+    return link.send(Command.of("EVAL", TAKE_IDS, 2, key, layout.receipts(0), count)).number();
   }
 
   @Override
@@ -147,7 +159,9 @@ public final class RedisEngine implements Engine {
   }
 
   @Override
-  public void watch(Watcher watcher) {}
+  public void watch(Watcher watcher) {
+    tracking.start(watcher);
+  }
 
   @Override
   public boolean isEmpty() throws FsException {
@@ -169,11 +183,10 @@ public final class RedisEngine implements Engine {
   }
 
   private void scanKeys(KeyVisitor visitor) throws FsException {
-    for (Bytes cursor = Bytes.of("0"); cursor != null; ) {
-      List<Reply> page =
-          link.send(Command.of("SCAN", cursor, "MATCH", layout.key("*"), "COUNT", 1000)).list();
-      List<byte[]> keys = page.get(1).list().stream().map(Reply::bytes).toList();
-      cursor = keys.isEmpty() || visitor.goOn(keys) ? Reads.next(page) : null;
+    for (Bytes cursor = Bytes.EMPTY; cursor != null; ) {
+      Reads.Step step = reads.keys("*", cursor, 1000);
+      List<byte[]> keys = step.found().list().stream().map(Reply::bytes).toList();
+      cursor = keys.isEmpty() || visitor.goOn(keys) ? step.next() : null;
     }
   }
 

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The keys and arguments of one call of the commit script. */
 final class Steps {
@@ -28,6 +29,10 @@ final class Steps {
     arguments.add(operands.length);
     Collections.addAll(arguments, operands);
     return count++;
+  }
+
+  Set<String> keys() {
+    return keys.keySet();
   }
 
   int count() {

@@ -39,6 +39,7 @@ final class Wire implements AutoCloseable {
   private final RedisOutputStream out;
   private final ReentrantLock writing = new ReentrantLock();
   private final Queue<Turn> turns = new ConcurrentLinkedQueue<>();
+  private final List<Wire> dependants = new ArrayList<>();
   private final Future<?> watch;
   private volatile @Nullable String failure;
 
@@ -52,7 +53,7 @@ final class Wire implements AutoCloseable {
             () -> {
               Turn oldest = turns.peek();
               if (oldest != null && System.nanoTime() - oldest.since() > timeout.toNanos()) {
-                fail("no answer for " + timeout.toMillis() + " ms");
+                failSilent(timeout);
               }
             },
             tick,
@@ -123,6 +124,42 @@ final class Wire implements AutoCloseable {
     }
   }
 
+  /** Sends commands whose replies come through {@link #receive}. */
+  void post(List<Command> commands) throws IOException {
+    for (Command command : commands) {
+      command.writeTo(out);
+    }
+    out.flush();
+  }
+
+  /** Closes the wire after a time, unless the result is cancelled. */
+  Future<?> closeAfter(Duration time) {
+    return WATCHDOG.schedule(() -> failSilent(time), time.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  /** Has the other wire close when this one does. */
+  synchronized void closeAlso(Wire other) {
+    dependants.removeIf(wire -> !wire.isOpen());
+    dependants.add(other);
+    if (!isOpen()) {
+      other.close();
+    }
+  }
+
+  synchronized void awaitClosed() throws IOException {
+    try {
+      while (isOpen()) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      throw new IOException(e);
+    }
+  }
+
+  private void failSilent(Duration time) {
+    fail("no answer for " + time.toMillis() + " ms");
+  }
+
   boolean isOpen() {
     return failure == null;
   }
@@ -131,6 +168,8 @@ final class Wire implements AutoCloseable {
     if (failure == null) {
       failure = cause;
       watch.cancel(false);
+      dependants.forEach(Wire::close);
+      notifyAll();
       turns.forEach(turn -> LockSupport.unpark(turn.thread()));
       try {
         socket.close();

@@ -1,0 +1,52 @@
+package io.jfscsi.core.meta.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.MetaOptions;
+import io.jfscsi.core.meta.Metadata;
+import io.jfscsi.core.meta.MetadataFixture;
+import io.jfscsi.core.meta.NewNode;
+import io.jfscsi.core.testing.FaultProxy;
+import io.jfscsi.core.testing.RedisServer;
+import java.util.Arrays;
+import org.junit.jupiter.api.AfterEach;
+import redis.clients.jedis.Jedis;
+
+/** A volume on a server of the test's own, and clients that reach it through a proxy. */
+abstract class RedisFixture extends MetadataFixture {
+  static final NewNode FILE = NewNode.file(0644, 0);
+
+  final RedisServer server = RedisServer.durable();
+  final FaultProxy proxy = new FaultProxy(server.port());
+
+  @Override
+  protected String url() {
+    return server.newUrl();
+  }
+
+  String proxiedUrl() {
+    return url.replace(":" + server.port(), ":" + proxy.port());
+  }
+
+  Metadata proxied(MetaOptions options) throws FsException {
+    return client(connect(proxiedUrl()), options);
+  }
+
+  @AfterEach
+  @Override
+  protected void audit() throws FsException {
+    try (server;
+        proxy) {
+      proxy.resume();
+      super.audit();
+    }
+  }
+
+  void admin(String... command) {
+    try (Jedis redis = server.connect(url)) {
+      redis.sendCommand(
+          () -> command[0].getBytes(UTF_8), Arrays.copyOfRange(command, 1, command.length));
+    }
+  }
+}

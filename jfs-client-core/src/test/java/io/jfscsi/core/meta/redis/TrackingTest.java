@@ -1,0 +1,190 @@
+package io.jfscsi.core.meta.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.jfscsi.core.Bytes;
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.AtimeMode;
+import io.jfscsi.core.meta.AttrChange;
+import io.jfscsi.core.meta.ChangeListener;
+import io.jfscsi.core.meta.MetaOptions;
+import io.jfscsi.core.meta.Metadata;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
+
+class TrackingTest extends RedisFixture {
+  /** Without reports, these clients would answer from their caches for an hour. */
+  private static final MetaOptions PATIENT =
+      new MetaOptions(
+          "",
+          false,
+          false,
+          Duration.ZERO,
+          Duration.ofHours(1),
+          true,
+          AtimeMode.NOATIME,
+          ".trash",
+          "",
+          0,
+          1);
+
+  private final Set<Object> heard = ConcurrentHashMap.newKeySet();
+  private Metadata watching;
+
+  @BeforeEach
+  void watch() throws FsException {
+    watching = proxied(PATIENT);
+    watching.listen(
+        new ChangeListener() {
+          @Override
+          public void inodeChanged(long inode) {
+            heard.add(inode);
+          }
+
+          @Override
+          public void entryChanged(long parent, Bytes name) {
+            heard.add(name);
+          }
+        });
+    awaitVouched(watching);
+  }
+
+  private static void eventually(Callable<Boolean> condition) {
+    await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofMinutes(1)).until(condition);
+  }
+
+  private static boolean isVouched(Metadata client, long inode) throws FsException {
+    return client.attributes().get(inode).ageNanos() == 0;
+  }
+
+  private static void awaitVouched(Metadata client) {
+    eventually(() -> client.attributes().fetch(TOP).isDirectory() && isVouched(client, TOP));
+  }
+
+  private long stat(String section, String pattern) {
+    try (Jedis redis = server.connect()) {
+      return Pattern.compile(pattern + "(\\d+)")
+          .matcher(redis.info(section))
+          .results()
+          .mapToLong(match -> Long.parseLong(match.group(1)))
+          .sum();
+    }
+  }
+
+  @Test
+  void anUnchangedTreeIsAnsweredWithoutTheServer() throws FsException {
+    long file = file(directory(TOP, "d"), "f");
+    eventually(() -> heard.contains(TOP));
+    watching.trees().resolve(ROOT, "d/f");
+    long reads = stat("stats", "keyspace_(?:hits|misses):");
+    for (int i = 0; i < 100; i++) {
+      assertThat(watching.trees().resolve(ROOT, "d/f").inode()).isEqualTo(file);
+    }
+    assertThat(stat("stats", "keyspace_(?:hits|misses):")).isEqualTo(reads);
+  }
+
+  @Test
+  void changesToWhatAClientReadOrWroteReachItsCacheAndItsListener() throws FsException {
+    long read = file(TOP, "read");
+    watching.namespace().lookup(ROOT, TOP, name("read"));
+    long written = watching.namespace().create(ROOT, TOP, name("written"), FILE).inode();
+    write(watching, written, 0, 1);
+
+    set(written, new AttrChange().mode(0600));
+    rename(TOP, "read", TOP, "moved", 0);
+
+    eventually(() -> heard.containsAll(List.of(read, written, name("read"))));
+    assertThat(watching.attributes().get(written).attr().mode()).isEqualTo(0600);
+    assertThat(watching.namespace().find(ROOT, TOP, name("read"))).isNull();
+  }
+
+  @Test
+  void anInodeThatSurvivedARefusedRemovalIsStillFollowed() throws FsException {
+    long directory = directory(TOP, "d");
+    file(directory, "f");
+    watching.namespace().lookup(ROOT, TOP, name("d"));
+    file(directory, "g");
+    eventually(() -> heard.contains(directory));
+    refuses(Errno.ENOTEMPTY, () -> watching.namespace().rmdir(ROOT, TOP, name("d")));
+    watching.attributes().get(directory);
+    set(directory, new AttrChange().mode(0700));
+    eventually(() -> watching.attributes().get(directory).attr().mode() == 0700);
+  }
+
+  @Test
+  void silenceEndsTheTrustAndANewConnectionRestoresIt() throws FsException {
+    proxy.stall();
+    eventually(() -> !isVouched(watching, TOP));
+    proxy.resume();
+    awaitVouched(watching);
+  }
+
+  @Test
+  void theLossOfTheIdleCommandConnectionIsNoticed() throws FsException {
+    admin("CLIENT", "KILL", "TYPE", "normal");
+    eventually(() -> !isVouched(watching, TOP));
+    awaitVouched(watching);
+    set(TOP, new AttrChange().mode(0700));
+    eventually(() -> watching.attributes().get(TOP).attr().mode() == 0700);
+  }
+
+  @Test
+  void aFullServerStillTakesADeletion() throws FsException {
+    file(TOP, "f");
+    admin("CONFIG", "SET", "maxmemory", "1");
+    watching.namespace().unlink(ROOT, TOP, name("f"));
+    assertThat(names(TOP)).isEmpty();
+  }
+
+  @Test
+  void aServerThatRefusesTrackingLeavesTheTimeouts() throws FsException {
+    admin("ACL", "SETUSER", "plain", "on", ">word", "~*", "&*", "+@all", "-client|tracking");
+    Metadata plain = client(connect(url.replace("//", "//plain:word@")), PATIENT);
+    eventually(() -> stat("errorstats", "NOPERM:count=") > 0);
+    long file = plain.namespace().create(ROOT, TOP, name("f"), FILE).inode();
+    assertThat(isVouched(plain, file)).isFalse();
+  }
+
+  @Test
+  void theServerKeepsNothingForDeletedFilesAndTellsOnlyThoseWhoAsked() throws FsException {
+    long mine = directory(TOP, "mine");
+    var idle = new ArrayList<Metadata>();
+    for (int i = 0; i < Integer.getInteger("clients", 20); i++) {
+      idle.add(client(connect(url), PATIENT));
+    }
+    idle.forEach(TrackingTest::awaitVouched);
+    var told = new AtomicInteger();
+    for (Metadata client : idle) {
+      client.attributes().get(mine);
+      client.listen(
+          new ChangeListener() {
+            @Override
+            public void inodeChanged(long inode) {
+              told.incrementAndGet();
+            }
+
+            @Override
+            public void entryChanged(long parent, Bytes name) {}
+          });
+    }
+    for (int i = 0; i < 200; i++) {
+      watching.namespace().create(ROOT, mine, name("f" + i), FILE);
+      watching.namespace().unlink(ROOT, mine, name("f" + i));
+    }
+    eventually(() -> told.get() >= idle.size());
+    assertThat(told).hasValue(idle.size());
+    assertThat(stat("stats", "tracking_total_keys:")).isLessThan(5);
+    assertThat(heard).doesNotContain(mine);
+  }
+}
