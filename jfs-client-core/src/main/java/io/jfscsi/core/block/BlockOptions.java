@@ -1,6 +1,7 @@
 package io.jfscsi.core.block;
 
 import io.jfscsi.core.cache.CacheOptions;
+import io.jfscsi.core.group.GroupOptions;
 
 /**
  * How one client buffers and caches blocks.

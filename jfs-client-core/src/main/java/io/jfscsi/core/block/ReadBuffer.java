@@ -83,9 +83,22 @@ final class ReadBuffer {
 
   /** Reads a block, and loads it on this thread unless another is doing so. */
   void read(Block block, int offset, MemorySegment into, Loader loader) throws FsException {
+    read(block, offset, into, loader, limit);
+  }
+
+  /**
+   * As {@link #read}, with room of its own: members whose buffers are full of requests to each
+   * other must still answer.
+   */
+  void serve(Block block, int offset, MemorySegment into, Loader loader) throws FsException {
+    read(block, offset, into, loader, limit + Math.max(prefetchLimit / 2, block.sizeBytes()));
+  }
+
+  private void read(Block block, int offset, MemorySegment into, Loader loader, long maxBytes)
+      throws FsException {
     while (true) {
       var fresh = new Download(block);
-      Download download = joinOrAdd(fresh);
+      Download download = joinOrAdd(fresh, maxBytes);
       if (download.equals(fresh)) {
         load(fresh, loader);
       }
@@ -135,13 +148,13 @@ final class ReadBuffer {
     return download;
   }
 
-  private synchronized Download joinOrAdd(Download fresh) throws FsException {
+  private synchronized Download joinOrAdd(Download fresh, long maxBytes) throws FsException {
     while (true) {
       Download running = join(fresh.block);
       if (running != null) {
         return running;
       }
-      if (makeRoom(fresh, limit, ABANDONED) || makeRoom(fresh, limit, Duration.ZERO)) {
+      if (makeRoom(fresh, maxBytes, ABANDONED) || makeRoom(fresh, maxBytes, Duration.ZERO)) {
         fresh.readers++;
         add(fresh);
         return fresh;

@@ -24,7 +24,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,7 +45,7 @@ final class Writeback {
   private final Staging staging;
   private final BlockObjects objects;
   private final WritebackOptions options;
-  private final Predicate<Block> keepCached;
+  private final boolean keepCached;
   private final Clock clock;
   private final Semaphore writes;
   private final Queue<Job> waiting = new PriorityQueue<>(Comparator.comparing(Job::due));
@@ -66,7 +65,7 @@ final class Writeback {
       Staging staging,
       BlockObjects objects,
       WritebackOptions options,
-      Predicate<Block> keepCached,
+      boolean keepCached,
       Clock clock) {
     this.staging = staging;
     this.objects = objects;
@@ -202,7 +201,7 @@ final class Writeback {
     boolean deleted = Boolean.TRUE.equals(uploading.remove(job.block));
     uploadingBytes -= job.block.sizeBytes();
     if (done || deleted) {
-      staging.remove(job.block, !deleted && keepCached.test(job.block));
+      staging.remove(job.block, !deleted && keepCached);
     } else {
       failed.add(new Job(job.block, job.staged, clock.instant().plus(RETRY), job.failures + 1));
     }

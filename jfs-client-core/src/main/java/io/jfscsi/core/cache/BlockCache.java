@@ -2,6 +2,7 @@ package io.jfscsi.core.cache;
 
 import io.jfscsi.core.store.Buffer;
 import java.lang.foreign.MemorySegment;
+import java.util.UUID;
 
 /** Local copies of blocks. A cache never fails: what it cannot keep or read is a miss. */
 public interface BlockCache extends AutoCloseable {
@@ -11,15 +12,18 @@ public interface BlockCache extends AutoCloseable {
   boolean contains(Block block);
 
   /**
-   * Keeps a block without making the caller wait, or drops it if the cache is behind. It retains
-   * the buffer.
+   * Retains the buffer and keeps its block without making the caller wait. Returns false if the
+   * cache is behind.
    */
-  void offer(Block block, Buffer data);
+  boolean offer(Block block, Buffer data);
 
   /** As {@link #offer}, but on the caller's thread. Returns whether the block is now cached. */
   boolean put(Block block, Buffer data);
 
   void remove(Block block);
+
+  /** The same for as long as the content lasts. */
+  UUID identity();
 
   long blocks();
 

@@ -11,6 +11,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
@@ -93,12 +94,12 @@ final class CacheDirectory {
     return scanned.getCount() > 0 && health.isUsable() && Files.exists(raw.path(block));
   }
 
-  void offer(Block block, Buffer data) {
+  boolean offer(Block block, Buffer data) {
     long bytes = Buffer.capacityFor(block.sizeBytes());
     if (backlogBytes.addAndGet(bytes) > backlogLimit || !data.retain()) {
       backlogBytes.addAndGet(-bytes);
       DROPS.increment();
-      return;
+      return false;
     }
     Runnable release =
         () -> {
@@ -118,8 +119,10 @@ final class CacheDirectory {
           release.run();
         }
       });
+      return true;
     } catch (RejectedExecutionException closed) {
       release.run();
+      return false;
     }
   }
 
@@ -250,6 +253,18 @@ final class CacheDirectory {
       }
     } catch (IOException e) {
       health.failed("scan", e);
+    }
+  }
+
+  /** JuiceFS keeps the same kind of name in the same file. */
+  UUID identity() {
+    Path file = root.resolve(".lock");
+    try {
+      return UUID.fromString(Files.readString(file).strip());
+    } catch (IOException | IllegalArgumentException missing) {
+      UUID fresh = UUID.randomUUID();
+      health.attempt(file, () -> Files.writeString(file, fresh.toString()));
+      return fresh;
     }
   }
 

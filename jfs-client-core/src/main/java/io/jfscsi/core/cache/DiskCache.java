@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -85,10 +86,13 @@ public final class DiskCache implements BlockCache {
   }
 
   @Override
-  public void offer(Block block, Buffer data) {
-    if (home(block) instanceof CacheDirectory home) {
-      home.offer(block, data);
-    }
+  public boolean offer(Block block, Buffer data) {
+    return home(block) instanceof CacheDirectory home && home.offer(block, data);
+  }
+
+  @Override
+  public UUID identity() {
+    return directories.isEmpty() ? UUID.randomUUID() : directories.getFirst().identity();
   }
 
   @Override

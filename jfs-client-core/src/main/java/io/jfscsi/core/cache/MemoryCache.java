@@ -4,6 +4,8 @@ import io.jfscsi.core.store.Buffer;
 import io.jfscsi.core.store.Sweeper;
 import java.lang.foreign.MemorySegment;
 import java.time.InstantSource;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Blocks in off-heap memory. With a size of 0 it keeps nothing. */
 public final class MemoryCache implements BlockCache {
@@ -11,6 +13,7 @@ public final class MemoryCache implements BlockCache {
   private final InstantSource clock;
   private final CacheIndex<Buffer> index;
   private final Sweeper expiry;
+  private final UUID identity = new UUID(0, ThreadLocalRandom.current().nextLong());
   private boolean closed;
 
   public MemoryCache(CacheOptions options, InstantSource clock) {
@@ -40,8 +43,13 @@ public final class MemoryCache implements BlockCache {
   }
 
   @Override
-  public void offer(Block block, Buffer data) {
-    put(block, data);
+  public boolean offer(Block block, Buffer data) {
+    return put(block, data);
+  }
+
+  @Override
+  public UUID identity() {
+    return identity;
   }
 
   @Override

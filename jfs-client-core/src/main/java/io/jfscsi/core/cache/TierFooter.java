@@ -21,13 +21,14 @@ final class TierFooter {
     if (tier == 0) {
       return new byte[0];
     }
-    int pad = afterChecksums ? 3 : 0;
-    int length = 3 + TIER.length + PAD.length + pad;
+    int pad = afterChecksums ? 2 : 0;
+    int length = 4 + TIER.length + PAD.length + pad;
     return ByteBuffer.allocate(4 + length)
         .putShort(MARK)
         .putShort((short) length)
         .put(MAP_OF_TWO)
         .put(TIER)
+        .put(UINT8)
         .put((byte) tier)
         .put(PAD)
         .put((byte) pad)

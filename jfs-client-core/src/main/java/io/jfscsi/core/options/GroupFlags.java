@@ -2,8 +2,8 @@ package io.jfscsi.core.options;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.block.GroupOptions;
 import io.jfscsi.core.cache.CacheOptions;
+import io.jfscsi.core.group.GroupOptions;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
@@ -55,8 +55,8 @@ final class GroupFlags {
           "a member of a cache group needs a cache: set --cache-size, or add --no-sharing");
     } else if (port > 65_535) {
       throw new FsException(Errno.EINVAL, "--group-port must be at most 65535");
-    } else if (timeout.toMillis() < 100) {
-      throw new FsException(Errno.EINVAL, "--group-timeout must be at least 100ms");
+    } else if (timeout.toMillis() < 500) {
+      throw new FsException(Errno.EINVAL, "--group-timeout must be at least 500ms");
     }
   }
 

@@ -1,6 +1,5 @@
 package io.jfscsi.core.store.http;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -18,7 +17,6 @@ import org.apache.hc.core5.http.NoHttpResponseException;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.impl.io.DefaultHttpRequestWriter;
 import org.apache.hc.core5.http.impl.io.DefaultHttpResponseParser;
-import org.apache.hc.core5.http.impl.io.SessionOutputBufferImpl;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +42,7 @@ public final class HttpOrigin implements AutoCloseable {
   }
 
   public Response send(Request request) throws IOException {
-    byte[] head = encode(request);
+    byte[] head = Wire.encode(new DefaultHttpRequestWriter(), request.head());
     for (Wire used; (used = idle.pollFirst()) != null; ) {
       if (used.isOpen()) {
         try {
@@ -122,18 +120,6 @@ public final class HttpOrigin implements AutoCloseable {
         return head;
       }
     }
-  }
-
-  private static byte[] encode(Request request) throws IOException {
-    var bytes = new ByteArrayOutputStream(1024);
-    var buffer = new SessionOutputBufferImpl(1024);
-    try {
-      new DefaultHttpRequestWriter().write(request.head(), buffer, bytes);
-    } catch (HttpException e) {
-      throw new IllegalArgumentException(e);
-    }
-    buffer.flush(bytes);
-    return bytes.toByteArray();
   }
 
   private void keep(Wire wire) {

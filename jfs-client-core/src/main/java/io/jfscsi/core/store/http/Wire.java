@@ -1,5 +1,6 @@
 package io.jfscsi.core.store.http;
 
+import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,12 +11,17 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
+import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpMessage;
 import org.apache.hc.core5.http.impl.io.SessionInputBufferImpl;
+import org.apache.hc.core5.http.impl.io.SessionOutputBufferImpl;
+import org.apache.hc.core5.http.io.HttpMessageWriter;
 
 /**
  * One connection. It uses blocking calls with no timeouts, which cost no extra system calls; a
@@ -53,6 +59,30 @@ final class Wire implements AutoCloseable {
       channel.close();
       throw e;
     }
+  }
+
+  static Wire accept(ServerSocketChannel listener) throws IOException {
+    SocketChannel channel = listener.accept();
+    try {
+      channel.socket().setTcpNoDelay(true);
+      return new Wire(channel);
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  static <T extends HttpMessage> byte[] encode(HttpMessageWriter<T> writer, T head)
+      throws IOException {
+    var bytes = new ByteArrayOutputStream(1024);
+    var buffer = new SessionOutputBufferImpl(1024);
+    try {
+      writer.write(head, buffer, bytes);
+    } catch (HttpException e) {
+      throw new IllegalArgumentException(e);
+    }
+    buffer.flush(bytes);
+    return bytes.toByteArray();
   }
 
   void secure(SSLContext context, String host, int port) throws IOException {

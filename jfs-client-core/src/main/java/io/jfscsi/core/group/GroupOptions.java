@@ -1,4 +1,4 @@
-package io.jfscsi.core.block;
+package io.jfscsi.core.group;
 
 import java.time.Duration;
 

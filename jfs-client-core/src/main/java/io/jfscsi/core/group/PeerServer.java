@@ -1,0 +1,126 @@
+package io.jfscsi.core.group;
+
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.cache.Block;
+import io.jfscsi.core.metrics.Metric;
+import io.jfscsi.core.metrics.Metrics;
+import io.jfscsi.core.store.Buffer;
+import io.jfscsi.core.store.http.HttpListener;
+import io.jfscsi.core.store.http.Request;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.message.BasicClassicHttpResponse;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Answers other members: {@code /read/BLOCK/OFFSET/LENGTH}, {@code /warm/BLOCK} and {@code
+ * /hello/MEMBER}.
+ */
+final class PeerServer implements HttpListener.Handler {
+  /** The member works, but the caller must ask the store itself. */
+  static final int CANNOT_SERVE = 503;
+
+  private static final Logger log = LoggerFactory.getLogger(PeerServer.class);
+  private static final Metric.Counter SENT =
+      Metrics.counter("remotecache_sent_bytes", "Bytes served to the cache group");
+  private static final Metric.Counter REFUSED =
+      Metrics.counter(
+          "remotecache_refused", "Requests that came without proof of the volume's credentials");
+  private static final Pattern TARGET =
+      Pattern.compile("/(read|warm|hello)/(\\w+)(?:/(\\d{1,8})/(\\d{1,8}))?\\?\\w+");
+  private static final int MAX_ANSWERING_BYTES = 64 << 20;
+  private static final int MEMORY_WAIT_SECONDS = 5;
+
+  private final PeerKey key;
+  private final CacheGroup.Share share;
+  private final Roster roster;
+  private final Semaphore memory = new Semaphore(MAX_ANSWERING_BYTES, true);
+
+  PeerServer(PeerKey key, CacheGroup.Share share, Roster roster) {
+    this.key = key;
+    this.share = share;
+    this.roster = roster;
+  }
+
+  @Override
+  public void handle(ClassicHttpRequest request, HttpListener.Reply reply) throws IOException {
+    String target = String.valueOf(request.getPath());
+    Header proof = request.getFirstHeader(PeerKey.HEADER);
+    if (proof == null || !PeerKey.matches(key.signRequest(target), proof.getValue())) {
+      REFUSED.increment();
+      refuse(403, reply);
+      return;
+    }
+    try {
+      route(target, reply);
+    } catch (FsException e) {
+      log.debug("Cannot serve {}: {}", target, e.getMessage());
+      refuse(CANNOT_SERVE, reply);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      refuse(CANNOT_SERVE, reply);
+    }
+  }
+
+  private void route(String target, HttpListener.Reply reply)
+      throws IOException, FsException, InterruptedException {
+    Matcher parts = TARGET.matcher(target);
+    String action = parts.matches() ? parts.group(1) : "";
+    Block block = action.isEmpty() ? null : Block.parse(parts.group(2));
+    if (action.equals("hello")) {
+      roster.meet(parts.group(2));
+      answer(target, Request.NO_BODY, reply);
+    } else if (block != null && action.equals("warm")) {
+      share.keep(block);
+      answer(target, Request.NO_BODY, reply);
+    } else if (block != null && parts.group(3) != null) {
+      read(
+          block, Integer.parseInt(parts.group(3)), Integer.parseInt(parts.group(4)), target, reply);
+    } else {
+      refuse(400, reply);
+    }
+  }
+
+  private void read(Block block, int offset, int length, String target, HttpListener.Reply reply)
+      throws IOException, FsException, InterruptedException {
+    int bytes = key.encrypts() ? 2 * length : length;
+    if (offset + length > block.sizeBytes()) {
+      refuse(400, reply);
+    } else if (!memory.tryAcquire(bytes, MEMORY_WAIT_SECONDS, TimeUnit.SECONDS)) {
+      refuse(CANNOT_SERVE, reply);
+    } else {
+      try (Buffer data = Buffer.take(length)) {
+        share.serve(block, offset, data.memory());
+        answer(target, data.memory(), reply);
+        SENT.add(length);
+      } finally {
+        memory.release(bytes);
+      }
+    }
+  }
+
+  private void answer(String target, MemorySegment data, HttpListener.Reply reply)
+      throws IOException {
+    var head = new BasicClassicHttpResponse(200);
+    if (key.encrypts()) {
+      try (Buffer sealed = Buffer.take(key.sealedBytes(data.byteSize()))) {
+        head.addHeader(PeerKey.HEADER, key.seal(target, data, sealed.memory()));
+        reply.send(head, sealed.memory());
+      }
+    } else {
+      head.addHeader(PeerKey.HEADER, key.signAnswer(target, data));
+      reply.send(head, data);
+    }
+  }
+
+  private static void refuse(int status, HttpListener.Reply reply) throws IOException {
+    reply.send(new BasicClassicHttpResponse(status), Request.NO_BODY);
+  }
+}
