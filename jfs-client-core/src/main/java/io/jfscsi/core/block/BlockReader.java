@@ -82,7 +82,8 @@ final class BlockReader implements CacheGroup.Share {
     return cache.contains(block) || (writeback != null && writeback.contains(block));
   }
 
-  private boolean readLocal(Block block, int offset, MemorySegment into) throws FsException {
+  @Override
+  public boolean readLocal(Block block, int offset, MemorySegment into) throws FsException {
     boolean hit =
         cache.read(block, offset, into)
             || (writeback != null && writeback.read(block, offset, into));
@@ -148,10 +149,16 @@ final class BlockReader implements CacheGroup.Share {
   private void loadOwned(Block block, Buffer into) throws FsException {
     if (!readLocal(block, 0, into.memory())) {
       countMiss(block.sizeBytes());
-      objects.get(block, into.memory());
+      fetchOwned(block, into);
       if (!cache.offer(block, into)) {
         cache.put(block, into);
       }
+    }
+  }
+
+  private void fetchOwned(Block block, Buffer into) throws FsException {
+    if (!(group instanceof CacheGroup peers && peers.inherit(block, into.memory()))) {
+      objects.get(block, into.memory());
     }
   }
 
@@ -178,7 +185,7 @@ final class BlockReader implements CacheGroup.Share {
           0,
           MemorySegment.NULL,
           (_, into) -> {
-            objects.get(block, into.memory());
+            fetchOwned(block, into);
             cache.put(block, into);
           });
       buffer.forget(block);

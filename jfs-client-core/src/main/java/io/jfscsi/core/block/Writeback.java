@@ -174,12 +174,13 @@ final class Writeback {
         log.warn("Block {} stays staged: {}", block, e.getMessage());
       }
     }
-    if (finish(job, done)) {
+    if (!finish(job, done, false)) {
       try {
         objects.delete(List.of(block));
       } catch (FsException e) {
         log.warn("Block {} is left for gc: {}", block, e.getMessage());
       }
+      finish(job, done, true);
     }
   }
 
@@ -196,9 +197,13 @@ final class Writeback {
     }
   }
 
-  /** Returns whether the block was deleted during its upload. */
-  private synchronized boolean finish(Job job, boolean done) {
-    boolean deleted = Boolean.TRUE.equals(uploading.remove(job.block));
+  /** Returns false if the block was deleted during its upload, and its object must go first. */
+  private synchronized boolean finish(Job job, boolean done, boolean objectDeleted) {
+    boolean deleted = uploading.getOrDefault(job.block, false);
+    if (deleted && !objectDeleted) {
+      return false;
+    }
+    uploading.remove(job.block);
     uploadingBytes -= job.block.sizeBytes();
     if (done || deleted) {
       staging.remove(job.block, !deleted && keepCached);
@@ -209,7 +214,7 @@ final class Writeback {
       timer.wake();
     }
     notifyAll();
-    return deleted;
+    return true;
   }
 
   private boolean rescan() {

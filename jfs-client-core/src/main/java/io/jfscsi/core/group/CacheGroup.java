@@ -12,6 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +35,12 @@ public final class CacheGroup implements AutoCloseable {
   private static final int MEMBERS_PER_HEARTBEAT = 50;
   private static final Duration FAREWELL = Duration.ofSeconds(2);
 
-  /** What a member offers. Neither call may ask the group. */
+  /** What a member offers. */
   public interface Share {
+    /** Reads a block only if this member has a copy. */
+    boolean readLocal(Block block, int offset, MemorySegment into) throws FsException;
+
+    /** Reads a block, fetching it if need be. */
     void serve(Block block, int offset, MemorySegment into) throws FsException;
 
     /** Returns once the block is in this member's cache. */
@@ -68,7 +73,7 @@ public final class CacheGroup implements AutoCloseable {
       listener =
           new HttpListener(
               new InetSocketAddress(address, options.port()),
-              new PeerServer(new PeerKey(secret, keyDigest), share, roster));
+              new PeerServer(new PeerKey(secret, keyDigest), share, roster::meet));
       self =
           new Member(
               id,
@@ -156,6 +161,26 @@ public final class CacheGroup implements AutoCloseable {
       FALLBACKS.increment();
     }
     return served;
+  }
+
+  /**
+   * Looks for a block with those who owned it before this member, and one more, joined. They fetch
+   * nothing for it.
+   */
+  public boolean inherit(Block block, MemorySegment into) {
+    long now = System.nanoTime();
+    boolean found =
+        roster.peers().stream()
+            .filter(peer -> peer.isAvailable(now))
+            .sorted(Comparator.comparingDouble(peer -> -peer.member().claimOn(block)))
+            .limit(2)
+            .toList()
+            .stream()
+            .anyMatch(peer -> peer.ask("/peek/" + block + "/0/" + block.sizeBytes(), into));
+    if (found) {
+      RECEIVED.add(block.sizeBytes());
+    }
+    return found;
   }
 
   /** Returns whether another member now has the block in its cache. */

@@ -20,12 +20,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Answers other members: {@code /read/BLOCK/OFFSET/LENGTH}, {@code /warm/BLOCK} and {@code
- * /hello/MEMBER}.
+ * Answers other members: {@code /read/BLOCK/OFFSET/LENGTH}, the same with {@code /peek} for a
+ * cached block only, {@code /warm/BLOCK} and {@code /hello/MEMBER}.
  */
 final class PeerServer implements HttpListener.Handler {
   /** The member works, but the caller must ask the store itself. */
-  static final int CANNOT_SERVE = 503;
+  static final int CANNOT_SERVE = 404;
 
   private static final Logger log = LoggerFactory.getLogger(PeerServer.class);
   private static final Metric.Counter SENT =
@@ -34,19 +34,23 @@ final class PeerServer implements HttpListener.Handler {
       Metrics.counter(
           "remotecache_refused", "Requests that came without proof of the volume's credentials");
   private static final Pattern TARGET =
-      Pattern.compile("/(read|warm|hello)/(\\w+)(?:/(\\d{1,8})/(\\d{1,8}))?\\?\\w+");
+      Pattern.compile("/(read|peek|warm|hello)/(\\w+)(?:/(\\d{1,8})/(\\d{1,8}))?\\?\\w+");
   private static final int MAX_ANSWERING_BYTES = 64 << 20;
   private static final int MEMORY_WAIT_SECONDS = 5;
 
   private final PeerKey key;
   private final CacheGroup.Share share;
-  private final Roster roster;
+  private final Greeting greeting;
   private final Semaphore memory = new Semaphore(MAX_ANSWERING_BYTES, true);
 
-  PeerServer(PeerKey key, CacheGroup.Share share, Roster roster) {
+  PeerServer(PeerKey key, CacheGroup.Share share, Greeting greeting) {
     this.key = key;
     this.share = share;
-    this.roster = roster;
+    this.greeting = greeting;
+  }
+
+  interface Greeting {
+    void from(String memberId) throws FsException;
   }
 
   @Override
@@ -75,20 +79,31 @@ final class PeerServer implements HttpListener.Handler {
     String action = parts.matches() ? parts.group(1) : "";
     Block block = action.isEmpty() ? null : Block.parse(parts.group(2));
     if (action.equals("hello")) {
-      roster.meet(parts.group(2));
+      greeting.from(parts.group(2));
       answer(target, Request.NO_BODY, reply);
     } else if (block != null && action.equals("warm")) {
       share.keep(block);
       answer(target, Request.NO_BODY, reply);
     } else if (block != null && parts.group(3) != null) {
       read(
-          block, Integer.parseInt(parts.group(3)), Integer.parseInt(parts.group(4)), target, reply);
+          block,
+          action.equals("read"),
+          Integer.parseInt(parts.group(3)),
+          Integer.parseInt(parts.group(4)),
+          target,
+          reply);
     } else {
       refuse(400, reply);
     }
   }
 
-  private void read(Block block, int offset, int length, String target, HttpListener.Reply reply)
+  private void read(
+      Block block,
+      boolean mayFetch,
+      int offset,
+      int length,
+      String target,
+      HttpListener.Reply reply)
       throws IOException, FsException, InterruptedException {
     int bytes = key.encrypts() ? 2 * length : length;
     if (offset + length > block.sizeBytes()) {
@@ -97,7 +112,12 @@ final class PeerServer implements HttpListener.Handler {
       refuse(CANNOT_SERVE, reply);
     } else {
       try (Buffer data = Buffer.take(length)) {
-        share.serve(block, offset, data.memory());
+        if (mayFetch) {
+          share.serve(block, offset, data.memory());
+        } else if (!share.readLocal(block, offset, data.memory())) {
+          refuse(CANNOT_SERVE, reply);
+          return;
+        }
         answer(target, data.memory(), reply);
         SENT.add(length);
       } finally {

@@ -45,7 +45,7 @@ public final class HttpListener implements AutoCloseable {
     void handle(ClassicHttpRequest request, Reply reply) throws IOException;
   }
 
-  /** A handler calls this once. A status of 400 or more ends the connection. */
+  /** A handler calls this once. A 400 or 403 ends the connection. */
   public interface Reply {
     void send(ClassicHttpResponse head, MemorySegment body) throws IOException;
   }
@@ -113,7 +113,8 @@ public final class HttpListener implements AutoCloseable {
 
   private void send(Wire wire, ClassicHttpResponse head, MemorySegment body) throws IOException {
     head.addHeader("Content-Length", body.byteSize());
-    if (head.getCode() >= 400) {
+    boolean last = head.getCode() == 400 || head.getCode() == 403;
+    if (last) {
       head.addHeader("Connection", "close");
     }
     synchronized (wire) {
@@ -121,7 +122,7 @@ public final class HttpListener implements AutoCloseable {
     }
     wire.allow(SENDING, SENDING);
     wire.write(Wire.encode(new DefaultHttpResponseWriter(), head), body);
-    if (head.getCode() >= 400) {
+    if (last) {
       wire.close();
     }
   }
