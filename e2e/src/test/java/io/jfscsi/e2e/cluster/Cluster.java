@@ -25,6 +25,11 @@ public interface Cluster extends AutoCloseable {
 
   void loadImage(Path archive);
 
+  /** Cuts the node's power and starts it again. Does not wait for its pods. */
+  void reboot(String node);
+
+  void restartKubelet(String node);
+
   /** Host and port of a Redis with 1024 databases. */
   String redisAddress();
 

@@ -102,6 +102,19 @@ final class K3sCluster implements Cluster {
   }
 
   @Override
+  public void reboot(String node) {
+    Command.of("docker", "restart", "--time=0", nodes.get(NODES.indexOf(node)).getContainerId())
+        .output();
+    onNode(node, "mount", "--make-rshared", "/").output();
+  }
+
+  @Override
+  public void restartKubelet(String node) {
+    org.junit.jupiter.api.Assumptions.abort(
+        "the kubelet of k3s is part of its container's first process");
+  }
+
+  @Override
   public String redisAddress() {
     return addressOf(redis) + ":6379";
   }

@@ -36,6 +36,16 @@ final class LabCluster implements Cluster {
   }
 
   @Override
+  public void reboot(String node) {
+    lab("reboot", NODES.indexOf(node) + 1).output();
+  }
+
+  @Override
+  public void restartKubelet(String node) {
+    lab("kubelet", NODES.indexOf(node) + 1).output();
+  }
+
+  @Override
   public String redisAddress() {
     return HUB + ":6379";
   }

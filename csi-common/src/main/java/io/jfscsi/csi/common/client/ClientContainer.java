@@ -43,7 +43,6 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
             .withCommand(JFS, "serve", "--socket", RUN_DIRECTORY + "/" + SOCKET)
             .withNewSecurityContext()
             .withAllowPrivilegeEscalation(false)
-            .withReadOnlyRootFilesystem(true)
             .withNewCapabilities()
             .withDrop("ALL")
             .endCapabilities()
@@ -100,7 +99,7 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
   private static ClientContainer finish(
       ClientPlan plan, Image image, ContainerBuilder container, ClientStorage storage)
       throws FsException {
-    storage.add("/tmp", new VolumeBuilder().withNewEmptyDir().endEmptyDir());
+    // No emptyDir for /tmp: a drain refuses pods that have one.
     List<String> cacheDirectories = new ArrayList<>();
     for (CacheDir cache : plan.caches()) {
       cacheDirectories.add(storage.addCache(cache, plan.name()));

@@ -1,0 +1,239 @@
+package io.jfscsi.e2e.cluster;
+
+import static io.jfscsi.e2e.cluster.MountedClaim.awaitEvent;
+import static io.jfscsi.e2e.cluster.MountedClaim.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jfscsi.e2e.fixture.Command;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(SharedCluster.class)
+class PublishTest {
+  @Test
+  void podsOnTwoNodesShareFilesThroughOneUnprivilegedMountPodEach(Sandbox box) {
+    box.storageClass();
+    box.claim("data");
+    box.createPod("first", "node1", "data");
+    box.createPod("second", "node1", "data");
+    box.runPod("far", "node2", "data");
+    box.await("pod/first", "condition=Ready");
+    box.await("pod/second", "condition=Ready");
+    var near = MountedClaim.of(box, "data", "node1");
+
+    String sum =
+        box.shell("first", "head -c 10000000 /dev/urandom | tee /data/file | md5sum").output();
+    assertThat(box.shell("far", "md5sum </data/file").output()).isEqualTo(sum);
+    assertThat(box.shell("far", "df -k /data").output()).contains(" 1048576 ");
+    assertThat(near.mounts())
+        .hasSize(3)
+        .allSatisfy(mount -> assertThat(mount).contains("nosuid,nodev"));
+
+    String mountPod = near.mountPod();
+    assertThat(
+            near.kubectl(
+                    "exec",
+                    mountPod,
+                    "--",
+                    "sh",
+                    "-c",
+                    "grep CapEff /proc/1/status; ls /var/run/secrets")
+                .run()
+                .out())
+        .isEqualTo("CapEff:\t0000000000000000\n");
+    assertThat(near.kubectl("get", mountPod, "-o", "yaml").output())
+        .doesNotContain(Cluster.MINIO_KEY, box.metaUrl());
+    assertThat(
+            near.kubectl("exec", mountPod, "--", "wget", "-qO-", "127.0.0.1:9567/metrics").output())
+        .contains("pvc=\"data\"");
+    assertThat(
+            near.kubectl(
+                    "exec",
+                    near.plugin(),
+                    "-c",
+                    "node",
+                    "--",
+                    "wget",
+                    "-qO-",
+                    "127.0.0.1:9567/metrics")
+                .output())
+        .containsPattern(
+            "juicefs_volume_path_health\\{pod_uid=\""
+                + box.get("pod/first", ".metadata.uid")
+                + ".* 1.0");
+
+    box.kubectl("delete", "pod", "first").output();
+    assertThat(box.shell("second", "md5sum </data/file").output()).isEqualTo(sum);
+    assertThat(near.mountPods()).containsExactly(mountPod);
+    box.kubectl("delete", "pod", "second").output();
+    near.awaitNothingLeft();
+  }
+
+  @Test
+  void aStaticVolumeIsFormattedAndServesReadersGroupsAndSubPaths(Sandbox box) {
+    staticVolume(
+        box,
+        "static",
+        Sandbox.SECRET,
+        "subPath: 'a, b/$(c)', capacity: '104857600'",
+        "' --subdir = /teams , noatime '");
+    box.apply(
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: writer}
+        spec:
+          nodeName: node1
+          terminationGracePeriodSeconds: 1
+          securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}
+          containers:
+            - name: app
+              image: %1$s
+              volumeMounts: [{name: data, mountPath: /data}, {name: data, mountPath: /logs, subPath: logs}]
+          volumes: [{name: data, persistentVolumeClaim: {claimName: static}}]
+        ---
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: reader}
+        spec:
+          nodeName: node1
+          terminationGracePeriodSeconds: 1
+          containers: [{name: app, image: "%1$s", volumeMounts: [{name: data, mountPath: /data}]}]
+          volumes: [{name: data, persistentVolumeClaim: {claimName: static, readOnly: true}}]
+        """
+            .formatted(Cluster.SHELL_IMAGE));
+    box.await("pod/writer", "condition=Ready");
+    box.await("pod/reader", "condition=Ready");
+    var claim = MountedClaim.of(box, "static", "node1");
+
+    box.shell("writer", "echo hello >/logs/today").output();
+    assertThat(box.shell("reader", "cat /data/logs/today; stat -c %u:%g /data/logs/today").output())
+        .isEqualTo("hello\n1000:2000");
+    assertThat(box.shell("reader", "df -k /data").output()).contains(" 102400 ");
+    assertThat(box.shell("reader", "touch /data/new").run().err())
+        .contains("Read-only file system");
+    String readerUid = box.get("pod/reader", ".metadata.uid");
+    assertThat(claim.mounts())
+        .filteredOn(mount -> mount.contains(readerUid))
+        .singleElement()
+        .asString()
+        .contains(" ro,nosuid,nodev");
+    assertThat(claim.mountPods()).hasSize(1);
+
+    staticVolume(box, "whole", Sandbox.SECRET, "", "");
+    box.runPod("admin", "node2", "whole");
+    assertThat(box.shell("admin", "cat '/data/teams/a, b/$(c)/logs/today'").output())
+        .isEqualTo("hello");
+  }
+
+  @Test
+  void settingsReachTheMountPodWhichStaysForItsDeleteDelay(Sandbox box) {
+    box.storageClass(
+        "  juicefs/mount-labels: '{team: blue}'",
+        "  juicefs/mount-delete-delay: ' 5s '",
+        "  juicefs/mount-image: juicedata/mount",
+        "  juicefs/clean-cache: 'TRUE'");
+    box.apply(
+        """
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: data, annotations: {juicefs/mount-memory-limit: 700Mi, juicefs/host-path: /etc}}
+        spec: {storageClassName: %s, accessModes: [ReadWriteOncePod], resources: {requests: {storage: 1Gi}}}
+        """
+            .formatted(box.name()));
+    box.runPod("app", "node1", "data");
+    var claim = MountedClaim.of(box, "data", "node1");
+    String mountPod = claim.mountPod();
+
+    assertThat(claim.get(mountPod, ".metadata.labels.team")).isEqualTo("blue");
+    assertThat(claim.get(mountPod, ".spec.containers[0].resources.limits.memory"))
+        .isEqualTo("700Mi");
+    assertThat(claim.get(mountPod, ".spec.volumes[*].hostPath.path")).doesNotContain("/etc");
+    awaitEvent(box, "app", "SettingIgnored", "juicefs/mount-image");
+    awaitEvent(box, "app", "SettingIgnored", "juicefs/host-path");
+
+    Command cached =
+        box.cluster()
+            .onNode(
+                "node1", "find", "/var/jfsCache/" + claim.volume(), "-type", "f", "-size", "+90k");
+    box.shell(
+            "app",
+            "head -c 100000 /dev/urandom >/data/file; dd if=/data/file of=/dev/null bs=1M iflag=direct")
+        .output();
+    eventually(() -> assertThat(cached.run().out()).isNotEmpty());
+    box.kubectl("delete", "pod", "app").output();
+    claim.awaitNothingLeft();
+    assertThat(cached.run().out()).isEmpty();
+  }
+
+  @Test
+  void theApplicationsEventsNameWhyItsVolumeDoesNotMount(Sandbox box) {
+    String password = "pl@nted/pass";
+    String redis = box.cluster().redisAddress();
+    String closedPort = redis.replace(":6379", ":6390");
+    box.kubectl(
+            "create",
+            "secret",
+            "generic",
+            "password",
+            "--from-literal=name=x-y-z",
+            "--from-literal=metaurl=redis://nobody:" + password + "@" + redis + "/1")
+        .output();
+    box.kubectl(
+            "create",
+            "secret",
+            "generic",
+            "unreachable",
+            "--from-literal=name=x-y-z",
+            "--from-literal=metaurl=redis://" + closedPort + "/1")
+        .output();
+    staticVolume(box, "password", "password", "", "");
+    staticVolume(box, "unreachable", "unreachable", "", "");
+    staticVolume(box, "option", Sandbox.SECRET, "", "cache-size=plenty");
+    staticVolume(
+        box, "account", Sandbox.SECRET, "juicefs/mount-service-account: jfs-csi-controller", "");
+    List<String> claims = List.of("password", "unreachable", "option", "account");
+    claims.forEach(claim -> box.createPod(claim, "node2", claim));
+
+    awaitEvent(
+        box, "password", "FailedMount", "Unauthenticated", "credentials in the volume's Secret");
+    awaitEvent(box, "unreachable", "FailedMount", closedPort, "this node can reach it");
+    awaitEvent(box, "option", "FailedMount", "cache-size", "mountOptions");
+    awaitEvent(box, "account", "FailedMount", "node.allowedServiceAccounts");
+    var refused = MountedClaim.of(box, "password", "node2");
+    assertThat(
+            box.kubectl("get", "events").output()
+                + refused.kubectl("logs", refused.plugin(), "-c", "node").output())
+        .doesNotContain("nted");
+
+    box.kubectl("delete", "pods", "--all").output();
+    claims.forEach(claim -> MountedClaim.of(box, claim, "node2").awaitNothingLeft());
+  }
+
+  private static void staticVolume(
+      Sandbox box, String claim, String secret, String attributes, String options) {
+    box.apply(
+        """
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: %1$s-%2$s}
+        spec:
+          accessModes: [ReadWriteMany]
+          capacity: {storage: 1Gi}
+          mountOptions: [%5$s]
+          claimRef: {namespace: %1$s, name: %2$s}
+          csi:
+            driver: csi.juicefs.com
+            volumeHandle: %1$s/%2$s
+            nodePublishSecretRef: {namespace: %1$s, name: %3$s}
+            volumeAttributes: {%4$s}
+        ---
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: %2$s}
+        spec: {storageClassName: "", volumeName: %1$s-%2$s, accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}
+        """
+            .formatted(box.name(), claim, secret, attributes, options));
+  }
+}
