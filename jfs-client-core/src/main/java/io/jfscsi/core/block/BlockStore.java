@@ -9,6 +9,7 @@ import io.jfscsi.core.store.ObjectStore;
 import java.lang.foreign.MemorySegment;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.List;
 
 /**
@@ -22,7 +23,7 @@ public interface BlockStore extends AutoCloseable {
   /** Closing the result leaves the object store open. */
   static BlockStore open(Setting setting, ObjectStore store, BlockOptions options)
       throws FsException {
-    return new CachedBlocks(setting, store, options, Clock.systemDefaultZone());
+    return new CachedBlocks(setting, store, options, Clock.system(ZoneId.systemDefault()));
   }
 
   int blockSizeBytes();

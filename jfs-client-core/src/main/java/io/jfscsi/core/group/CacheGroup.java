@@ -13,6 +13,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -125,11 +126,20 @@ public final class CacheGroup implements AutoCloseable {
    */
   private void greet() {
     if (self instanceof Member member) {
-      roster
-          .peers()
-          .forEach(peer ->
-              Thread.ofVirtual()
-                  .start(() -> peer.ask("/hello/" + member.id(), MemorySegment.NULL)));
+      long deadline = System.nanoTime() + options.timeout().toNanos();
+      List<Thread> greetings =
+          roster.peers().stream()
+              .map(peer ->
+                  Thread.ofVirtual()
+                      .start(() -> peer.ask("/hello/" + member.id(), MemorySegment.NULL)))
+              .toList();
+      try {
+        for (Thread greeting : greetings) {
+          var _ = greeting.join(Duration.ofNanos(deadline - System.nanoTime()));
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 

@@ -63,7 +63,7 @@ class CacheFileTest {
           int length = i % 5 == 0 ? size - offset : random.nextInt(size - offset) + 1;
           assertThat(
                   Arrays.mismatch(
-                      read(file, offset, length, Verification.values()[i % 4]),
+                      read(file, offset, length, List.of(Verification.values()).get(i % 4)),
                       Samples.bytesOf(block, offset, length)))
               .isEqualTo(-1);
         }
