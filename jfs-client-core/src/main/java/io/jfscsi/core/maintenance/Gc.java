@@ -1,8 +1,11 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Workers;
 import io.jfscsi.core.cache.Block;
+import io.jfscsi.core.fs.FileOptions;
+import io.jfscsi.core.fs.FileSystem;
 import io.jfscsi.core.meta.Cleanup;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Group;
@@ -16,9 +19,9 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.stream.Gatherers;
-import java.util.stream.LongStream;
 
 /**
  * Finds what takes up space and belongs to no file, and can free it. An object is deleted only if
@@ -212,18 +215,42 @@ public final class Gc {
     cleanup.deadSlices();
   }
 
-  /** The files that have a chunk of more than one record. */
-  public static long[] fragmentedFiles(Engine engine) throws FsException {
-    LongStream.Builder inodes = LongStream.builder();
-    var seen = new IdSet();
+  /**
+   * Rewrites the files that have a chunk of more than one record, and returns how many they were.
+   */
+  public static long compact(Volume volume, int threads, LongConsumer progress) throws FsException {
+    var fragmented = new IdSet();
     Scans.forEach(
-        engine,
+        volume.engine(),
         new Group.AllChunks(),
         (chunk, records) -> {
-          if (records.size() > 1 && seen.add(chunk.inode())) {
-            inodes.add(chunk.inode());
+          if (records.size() > 1) {
+            fragmented.add(chunk.inode());
           }
         });
-    return inodes.build().toArray();
+    var done = new AtomicLong();
+    try (FileSystem files = FileSystem.open(volume, FileOptions.defaults());
+        var workers = new Workers(threads)) {
+      fragmented.forEachBatch(
+          threads,
+          inodes -> {
+            for (long inode : inodes) {
+              workers.submit(() -> {
+                try {
+                  files.compact(inode);
+                  done.incrementAndGet();
+                } catch (FsException e) {
+                  // ESTALE: the file is deleted.
+                  if (e.errno() != Errno.ESTALE) {
+                    throw e;
+                  }
+                }
+                progress.accept(1);
+              });
+            }
+          });
+      workers.await();
+    }
+    return done.get();
   }
 }

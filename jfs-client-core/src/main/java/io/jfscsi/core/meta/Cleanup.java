@@ -129,7 +129,10 @@ public final class Cleanup {
     unfinishedClones(now.minus(Duration.ofDays(1)));
   }
 
-  /** Removes an inode that no directory names, with all below it, unless it has changed since. */
+  /**
+   * Removes an inode that no directory names, unless it has changed since. A directory may hold
+   * much that is wanted, so it goes to the trash if there is one.
+   */
   public void orphan(Node node) throws FsException {
     context
         .transactions()
@@ -137,7 +140,9 @@ public final class Cleanup {
           if (!node.attr().equals(txn.read(new Key.Inode(node.inode())))) {
             return;
           }
-          if (node.attr().isDirectory()) {
+          if (node.attr().isDirectory() && context.setting().trashDays() > 0) {
+            removal.rescue(txn, node);
+          } else if (node.attr().isDirectory()) {
             txn.put(new Key.Detached(node.inode()), txn.now.seconds());
           } else {
             removal.drop(

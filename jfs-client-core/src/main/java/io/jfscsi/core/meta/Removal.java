@@ -1,5 +1,6 @@
 package io.jfscsi.core.meta;
 
+import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Group;
@@ -103,6 +104,16 @@ final class Removal {
       }
     }
     return new Removed(drop(txn, edge.parent(), node), 0);
+  }
+
+  /** Gives a directory that has lost its name one in the trash, from where it can be restored. */
+  void rescue(Transaction txn, Node directory) throws FsException {
+    var lost = new Key.Edge(directory.attr().parent(), Bytes.of("orphan-" + directory.inode()));
+    var binned = new Key.Edge(trash.directory(txn), Trash.nameFor(lost, directory.inode()));
+    creation.addEntry(
+        txn,
+        binned,
+        new Node(directory.inode(), move(txn, directory, lost.parent(), binned.parent())));
   }
 
   /** Records in an inode that one of its names has gone from one directory to another. */

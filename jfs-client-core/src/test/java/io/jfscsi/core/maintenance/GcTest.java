@@ -189,8 +189,28 @@ class GcTest {
 
   @ParameterizedTest
   @EnumSource
-  void orphanRecordsGoWithTheirObjectsButSharedSlicesStay(Database database) throws Exception {
+  void aDirectoryThatLostItsNameGoesToTheTrashWhole(Database database) throws Exception {
     try (Sample sample = Sample.format(database, directory)) {
+      sample.file("/tree/sub/file", "wanted");
+      long tree = sample.inode("/tree");
+      sample.age();
+      sample.damage(new Write.Delete(new Key.Edge(Inodes.ROOT, Bytes.of("tree"))));
+      assertThat(gc(sample.volume, true).orphanInodes()).isEqualTo(1);
+      Bytes hour =
+          Scans.members(sample.engine, new Group.Entries(Inodes.TRASH))
+              .keySet()
+              .iterator()
+              .next()
+              .name();
+      TrashRestore.run(sample.engine, sample.meta, List.of(hour.toString()), true, 1, _ -> {});
+      assertThat(sample.read("/orphan-" + tree + "/sub/file")).isEqualTo("wanted");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void orphanRecordsGoWithTheirObjectsButSharedSlicesStay(Database database) throws Exception {
+    try (Sample sample = Sample.format(database, directory, "--trash-days=0")) {
       sample.file("/nameless", "shared");
       sample.copy("/nameless", "/clone");
       sample.file("/tree/sub/file", "below an orphan");
@@ -234,6 +254,19 @@ class GcTest {
       }
       gc(sample.volume, true);
       assertThat(sample.objects("chunks/")).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void compactionLeavesOneSliceAndGcFreesTheOthers(Database database) throws Exception {
+    try (Sample sample = Sample.format(database, directory, "--trash-days=0")) {
+      sample.write(sample.file("/pieces", "hello, world"), 0, 7, "there");
+      sample.file("/whole", "as it is");
+      assertThat(Gc.compact(sample.volume, 2, _ -> {})).isEqualTo(1);
+      gc(sample.volume, true);
+      assertThat(sample.objects("chunks/")).hasSize(2);
+      assertThat(sample.read("/pieces")).isEqualTo("hello, there");
     }
   }
 

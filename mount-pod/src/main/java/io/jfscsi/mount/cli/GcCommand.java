@@ -7,6 +7,7 @@ import io.jfscsi.core.volume.VolumeOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.BiConsumer;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,6 +28,11 @@ final class GcCommand extends Subcommand {
       description = "Delete what has leaked, expired trash, and the data of deleted files.")
   boolean delete;
 
+  @Option(
+      names = "--compact",
+      description = "First rewrite the chunks that consist of several slices.")
+  boolean compact;
+
   @Mixin Threads threads = new Threads(10);
   @Mixin Confirmation confirmation = new Confirmation();
   @Mixin Report report = new Report();
@@ -36,12 +42,18 @@ final class GcCommand extends Subcommand {
     Duration minAge = minAge();
     int workers = threads.count(this);
     Gc.Result result;
-    try (Volume volume = Volume.open(url, VolumeOptions.forTool(!delete))) {
+    try (Volume volume = Volume.open(url, VolumeOptions.forTool(!delete && !compact))) {
       // In a script, --delete is the consent: JuiceFS's gc has no --yes, and cron jobs do not pass
       // one.
       if (delete && Terminal.isIn()) {
         confirmation.require(
             err(), "Delete the leaked objects and expired trash of " + volume.setting() + "?");
+      }
+      if (compact) {
+        try (Progress progress = progress("Compacting", "files")) {
+          LoggerFactory.getLogger(GcCommand.class)
+              .info("compacted {} files", Gc.compact(volume, workers, progress));
+        }
       }
       try (Progress progress = progress("Scanning", "records and objects")) {
         result = Gc.run(volume, delete, minAge, workers, progress);
@@ -66,7 +78,7 @@ final class GcCommand extends Subcommand {
     if (!delete
         && !report.json
         && result.leaked().count() + result.orphanInodes() + result.orphanChunks() > 0) {
-      out().println("\nNothing was changed; --delete frees what has leaked.");
+      out().println("\n--delete frees what has leaked.");
     }
   }
 
