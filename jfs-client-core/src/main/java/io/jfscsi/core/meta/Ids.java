@@ -1,6 +1,5 @@
 package io.jfscsi.core.meta;
 
-import org.junit.jupiter.api.Test;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Commit;
