@@ -103,7 +103,7 @@ final class Folders {
   }
 
   private static int bit(Bytes name, int which) {
-    return (int) (name.hashCode() * 0x9E37_79B9_7F4A_7C15L >>> (28 + 18 * which))
+    return (int) ((name.hashCode() * 0x9E37_79B9_7F4A_7C15L) >>> (28 + 18 * which))
         & (FILTER_BITS - 1);
   }
 }

@@ -22,7 +22,7 @@ class RangeLocksTest {
     for (int step = 0; step < 3000; step++) {
       int start = random.nextInt(SIZE);
       int end = random.nextInt(start, SIZE);
-      LockMode mode = LockMode.values()[random.nextInt(3)];
+      LockMode mode = List.of(LockMode.values()).get(random.nextInt(3));
       Arrays.fill(model, start, end + 1, mode);
       held =
           RangeLocks.apply(

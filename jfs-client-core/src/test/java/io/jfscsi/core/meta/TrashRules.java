@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 abstract class TrashRules extends MetadataFixture {
-  private static final Instant LATER = Instant.now().plus(Duration.ofDays(1));
+  private final Instant later = Instant.now().plus(Duration.ofDays(1));
 
   @BeforeEach
   void keepTrash() throws FsException {
@@ -49,7 +49,7 @@ abstract class TrashRules extends MetadataFixture {
             "1-" + directory + "-d",
             directory + "-" + replaced + "-old",
             (directory + "-" + file + "-" + "n".repeat(255)).substring(0, 255));
-    other.cleanup().trash(LATER, _ -> {});
+    other.cleanup().trash(later, _ -> {});
     drain();
     assertThat(names(at(".trash"))).isEmpty();
     assertThat(removed).containsExactly(slice.stored());
@@ -121,7 +121,7 @@ abstract class TrashRules extends MetadataFixture {
     file(TOP, "a");
     file(TOP, "b");
     unlink(TOP, "a");
-    other.cleanup().trash(LATER, _ -> {});
+    other.cleanup().trash(later, _ -> {});
     unlink(TOP, "b");
     assertThat(trashed()).singleElement().asString().endsWith("-b");
   }
@@ -140,7 +140,7 @@ abstract class TrashRules extends MetadataFixture {
     other.cleanup().delayedSlices(Instant.now().minusSeconds(60));
     drain();
     assertThat(removed).isEmpty();
-    other.cleanup().delayedSlices(LATER);
+    other.cleanup().delayedSlices(later);
     drain();
     assertThat(removed).containsExactly(old.stored());
   }

@@ -3,6 +3,7 @@ package io.jfscsi.core.meta.record;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** What a chunk's records leave visible. */
@@ -52,7 +53,7 @@ public final class Overlay {
     return result;
   }
 
-  private static void cut(TreeMap<Integer, Slice> pieces, int position) {
+  private static void cut(NavigableMap<Integer, Slice> pieces, int position) {
     Map.Entry<Integer, Slice> before = pieces.lowerEntry(position);
     if (before != null && before.getValue().end() > position) {
       Slice piece = before.getValue();

@@ -68,7 +68,7 @@ final class Wire implements AutoCloseable {
     boolean inStep = false;
     try {
       send(turn, commands);
-      while (turns.peek() != turn && failure == null) {
+      while (!turn.equals(turns.peek()) && failure == null) {
         LockSupport.park(this);
         interrupted |= Thread.interrupted();
       }

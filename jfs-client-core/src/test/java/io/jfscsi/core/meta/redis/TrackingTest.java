@@ -1,21 +1,16 @@
 package io.jfscsi.core.meta.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.meta.AtimeMode;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.ChangeListener;
-import io.jfscsi.core.meta.MetaOptions;
 import io.jfscsi.core.meta.Metadata;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
@@ -24,27 +19,12 @@ import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
 
 class TrackingTest extends RedisFixture {
-  /** Without reports, these clients would answer from their caches for an hour. */
-  private static final MetaOptions PATIENT =
-      new MetaOptions(
-          "",
-          false,
-          false,
-          Duration.ZERO,
-          Duration.ofHours(1),
-          true,
-          AtimeMode.NOATIME,
-          ".trash",
-          "",
-          0,
-          1);
-
   private final Set<Object> heard = ConcurrentHashMap.newKeySet();
   private Metadata watching;
 
   @BeforeEach
   void watch() throws FsException {
-    watching = proxied(PATIENT);
+    watching = watchingClient();
     watching.listen(
         new ChangeListener() {
           @Override
@@ -57,19 +37,6 @@ class TrackingTest extends RedisFixture {
             heard.add(name);
           }
         });
-    awaitVouched(watching);
-  }
-
-  private static void eventually(Callable<Boolean> condition) {
-    await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofMinutes(1)).until(condition);
-  }
-
-  private static boolean isVouched(Metadata client, long inode) throws FsException {
-    return client.attributes().get(inode).ageNanos() == 0;
-  }
-
-  private static void awaitVouched(Metadata client) {
-    eventually(() -> client.attributes().fetch(TOP).isDirectory() && isVouched(client, TOP));
   }
 
   private long stat(String section, String pattern) {
@@ -163,7 +130,7 @@ class TrackingTest extends RedisFixture {
     for (int i = 0; i < Integer.getInteger("clients", 20); i++) {
       idle.add(client(connect(url), PATIENT));
     }
-    idle.forEach(TrackingTest::awaitVouched);
+    idle.forEach(RedisFixture::awaitVouched);
     var told = new AtomicInteger();
     for (Metadata client : idle) {
       client.attributes().get(mine);
