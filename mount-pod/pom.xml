@@ -26,5 +26,10 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.github.serceman</groupId>
+      <artifactId>jnr-fuse</artifactId>
+      <version>0.5.8</version>
+    </dependency>
   </dependencies>
 </project>

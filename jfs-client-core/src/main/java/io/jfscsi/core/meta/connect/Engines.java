@@ -6,6 +6,7 @@ import io.jfscsi.core.log.Redaction;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.EngineOptions;
 import io.jfscsi.core.meta.redis.RedisEngine;
+import io.jfscsi.core.meta.sql.SqlEngine;
 import java.util.Locale;
 
 /** Opens metadata engines by URL. */
@@ -26,6 +27,8 @@ public final class Engines {
     String scheme = scheme(url);
     return switch (scheme) {
       case "redis", "rediss", "unix" -> RedisEngine.open(url.strip(), options);
+      case "sqlite3", "sqlite", "postgres", "postgresql", "mysql", "mariadb" ->
+          SqlEngine.open(url.strip(), options);
       case "tikv", "etcd", "fdb", "badger", "memkv" ->
           throw new FsException(
               Errno.ENOTSUP,
