@@ -2,6 +2,7 @@ package io.jfscsi.csi.common.settings;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.options.OptionList;
 import java.util.Map;
 import java.util.Optional;
 
@@ -49,12 +50,8 @@ public record Credentials(
   /** A flag of {@code jfs format}, from {@code format-options} or else from its own key. */
   public Optional<String> formatFlag(String name) {
     var fields = new Fields("the Secret's key", format);
-    return fields.list("format-options").reversed().stream()
-        .map(MountOptions.Option::parse)
-        .filter(option -> option.name().equals(name))
-        .findFirst()
-        .map(MountOptions.Option::value)
-        .or(() -> fields.text(name));
+    var options = OptionList.of(fields.text("format-options").stream().toList());
+    return Optional.ofNullable(options.value(name)).or(() -> fields.text(name));
   }
 
   @Override

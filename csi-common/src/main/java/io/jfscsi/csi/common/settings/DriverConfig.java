@@ -2,6 +2,7 @@ package io.jfscsi.csi.common.settings;
 
 import static java.util.stream.Collectors.joining;
 
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import java.lang.reflect.RecordComponent;
@@ -20,6 +21,7 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ContainerNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
@@ -44,11 +46,13 @@ public record DriverConfig(boolean enableSetQuota, List<JsonNode> patches, List<
   public static DriverConfig parse(String yaml) throws FsException {
     try {
       JsonNode root = YAML.readTree(yaml);
+      dropEmptyItems(root);
       if (!root.isObject() && !root.isMissingNode() && !root.isNull()) {
         throw invalid("it must be a map");
       }
       JsonNode list = root.path("mountPodPatch");
-      List<JsonNode> patches = list.isObject() ? List.of(list) : list.valueStream().toList();
+      List<JsonNode> patches =
+          list.isArray() || list.isMissingNode() ? list.valueStream().toList() : List.of(list);
       for (JsonNode entry : patches) {
         check(entry);
       }
@@ -101,6 +105,13 @@ public record DriverConfig(boolean enableSetQuota, List<JsonNode> patches, List<
     return node.isString() ? YAML.stringNode(expand(node.asString(), variables)) : node;
   }
 
+  /** What is left of a key or an item whose value was commented out. */
+  private static void dropEmptyItems(JsonNode node) {
+    if (node instanceof ContainerNode<?> container) {
+      container.removeNulls().forEach(DriverConfig::dropEmptyItems);
+    }
+  }
+
   private static void lay(ObjectNode sum, String field, JsonNode value) {
     if (!ACCUMULATING.contains(field)) {
       sum.set(field, value);
@@ -126,8 +137,21 @@ public record DriverConfig(boolean enableSetQuota, List<JsonNode> patches, List<
     MountOptions.parse(patch.mountOptions());
     patch.deleteDelay();
     patch.cleanCache();
+    if (patch.resources() != null) {
+      checkAmounts(patch.resources().getRequests());
+      checkAmounts(patch.resources().getLimits());
+    }
     for (PodPatch.Cache cache : patch.cacheDirs()) {
       cache.toCacheDir();
+    }
+  }
+
+  private static void checkAmounts(Map<String, Quantity> resources) throws FsException {
+    for (Map.Entry<String, Quantity> resource : resources.entrySet()) {
+      if (!Fields.isQuantity(resource.getValue().toString())) {
+        throw invalid(
+            "the resource '" + resource.getKey() + "' must be a quantity, such as 500m or 2Gi");
+      }
     }
   }
 

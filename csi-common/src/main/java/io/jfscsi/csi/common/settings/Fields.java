@@ -83,10 +83,14 @@ public final class Fields {
 
   Quantity quantity(String key, String text) throws FsException {
     String compact = text.replace(" ", "").replaceFirst("iB$", "i");
-    if (!QUANTITY.matcher(compact).matches()) {
+    if (!isQuantity(compact)) {
       throw invalid(key, "must be a quantity, such as 500m or 2Gi");
     }
     return new Quantity(compact);
+  }
+
+  static boolean isQuantity(String text) {
+    return QUANTITY.matcher(text).matches();
   }
 
   /** The items of a comma-separated list. */

@@ -1,95 +1,75 @@
 package io.jfscsi.csi.common.settings;
 
-import static java.util.stream.Collectors.joining;
-
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import java.util.LinkedHashMap;
+import io.jfscsi.core.options.OptionList;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Mount options, each at most once: a later one displaces an earlier one of its name. */
+/** A volume's mount options, as several sources give them and before the client checks them. */
 public final class MountOptions {
   private static final Set<String> OFF = Set.of("false", "no", "off", "0");
+  private static final Pattern TEMPLATE = Pattern.compile("\\$\\{\\s*\\.");
 
-  private final Map<String, Option> byName;
+  private final OptionList list;
 
-  record Option(String name, @Nullable String value) {
-    /** Reads {@code name}, {@code name=value} or {@code name value}, with or without dashes. */
-    static Option parse(String item) {
-      String[] parts = Fields.trim(item).replaceFirst("^-+\\s*", "").split("\\s*=\\s*|\\s+", 2);
-      return new Option(parts[0].toLowerCase(Locale.ROOT), parts.length == 1 ? null : parts[1]);
-    }
-
-    boolean isWellFormed() {
-      return name.matches("[a-z0-9_.-]+") && (value == null || value.matches("\\P{Cntrl}+"));
-    }
-
-    @Override
-    public String toString() {
-      return value == null ? name : name + "=" + value;
-    }
-  }
-
-  private MountOptions(Map<String, Option> byName) {
-    this.byName = byName;
+  private MountOptions(OptionList list) {
+    this.list = list;
   }
 
   /**
-   * Reads items that may each hold several options, joined by commas. One that still holds a
-   * template is dropped: the provisioner copies those into the PV, beside our resolved ones.
+   * Reads items that may each hold several options. One that still holds a template is dropped: the
+   * provisioner copies those into the PV, beside our resolved ones.
    */
   public static MountOptions parse(List<String> items) throws FsException {
-    Map<String, Option> byName = new LinkedHashMap<>();
-    for (String item : String.join(",", items).split("[,\\n]", -1)) {
-      if (Fields.trim(item).isEmpty() || item.matches("(?s).*\\$\\{\\s*\\..*")) {
+    List<String> options = new ArrayList<>();
+    for (String option : OptionList.of(items).items()) {
+      if (TEMPLATE.matcher(option).find()) {
         continue;
       }
-      Option option = Option.parse(item);
-      if (!option.isWellFormed()) {
+      String name = option.split("=", 2)[0];
+      if (!option.matches("[\\w.-]+(=\\P{Cntrl}+)?")) {
         throw new FsException(
             Errno.EINVAL,
             "the mount option '%s' must have the form name or name=value"
-                .formatted(option.name().replaceAll("\\p{Cntrl}", "?")));
+                .formatted(name.replaceAll("\\p{Cntrl}", "?")));
       }
-      byName.put(option.name(), option);
+      options.add(name.toLowerCase(Locale.ROOT) + option.substring(name.length()));
     }
-    return new MountOptions(byName);
+    return new MountOptions(OptionList.of(options));
   }
 
   public Optional<String> value(String name) {
-    return Optional.ofNullable(byName.get(name)).map(Option::value);
+    return Optional.ofNullable(list.value(name)).filter(value -> !value.isEmpty());
   }
 
   /** Whether a switch is given, and not as {@code name=false}. */
   public boolean isOn(String name) {
-    return byName.containsKey(name)
-        && !OFF.contains(value(name).orElse("").toLowerCase(Locale.ROOT));
+    return list.value(name) instanceof String value
+        && !OFF.contains(value.toLowerCase(Locale.ROOT));
   }
 
   public MountOptions overriddenBy(MountOptions later) {
-    var merged = new LinkedHashMap<>(byName);
-    merged.putAll(later.byName);
-    return new MountOptions(merged);
+    return new MountOptions(
+        OptionList.of(Stream.concat(list.items().stream(), later.list.items().stream()).toList()));
   }
 
-  public MountOptions with(String name, @Nullable String value) {
-    return overriddenBy(new MountOptions(Map.of(name, new Option(name, value))));
+  public MountOptions with(String name, String value) {
+    return new MountOptions(list.with(name, value));
   }
 
   public MountOptions without(String name) {
-    var rest = new LinkedHashMap<>(byName);
-    rest.remove(name);
-    return new MountOptions(rest);
+    return new MountOptions(list.without(name));
   }
 
   /** The options joined by commas. */
   @Override
   public String toString() {
-    return byName.values().stream().map(Option::toString).collect(joining(","));
+    return String.join(",", list.items());
   }
 }

@@ -38,7 +38,7 @@ record PatchSelector(
 
   private static boolean holds(LabelSelectorRequirement term, Map<String, String> labels) {
     String value = labels.get(term.getKey());
-    return switch (term.getOperator()) {
+    return switch (String.valueOf(term.getOperator())) {
       case "In" -> value != null && term.getValues().contains(value);
       case "NotIn" -> value == null || !term.getValues().contains(value);
       case "Exists" -> value != null;

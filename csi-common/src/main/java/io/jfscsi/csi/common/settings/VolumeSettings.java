@@ -43,7 +43,7 @@ public record VolumeSettings(
       throws FsException {
     var fields = new Fields("the volume's parameter", attributes);
     MountOptions options =
-        MountOptions.parse(fields.list(MOUNT_OPTIONS))
+        MountOptions.parse(fields.text(MOUNT_OPTIONS).stream().toList())
             .overriddenBy(MountOptions.parse(mountOptions));
     return new VolumeSettings(
         VolumePath.parse(options.value("subdir").orElse("")),
