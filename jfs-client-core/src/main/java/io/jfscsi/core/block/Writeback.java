@@ -13,17 +13,21 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,6 +54,7 @@ final class Writeback {
   private final Semaphore writes;
   private final Queue<Job> waiting = new PriorityQueue<>(Comparator.comparing(Job::due));
   private final Queue<Job> failed = new ArrayDeque<>();
+  private final Set<Job> running = new HashSet<>();
   // Whether each block that is being uploaded was deleted meanwhile.
   private final Map<Block, Boolean> uploading = new HashMap<>();
   private final ExecutorService uploaders =
@@ -80,7 +85,21 @@ final class Writeback {
     staging.adoptAll(this::schedule);
     Metrics.gauge("staging_blocks", "Blocks that wait for their upload", staging::blocks);
     Metrics.gauge("staging_block_bytes", "Bytes that wait for their upload", staging::bytes);
+    Metrics.gauge(
+        "staging_oldest_seconds",
+        "Age of the oldest block that waits for its upload",
+        this::oldestSeconds);
     rescans.wake();
+  }
+
+  private synchronized double oldestSeconds() {
+    return Stream.of(waiting, failed, running)
+        .flatMap(Collection::stream)
+        .filter(job -> staging.contains(job.block))
+        .map(Job::staged)
+        .min(Comparator.naturalOrder())
+        .map(staged -> Duration.between(staged, clock.instant()).toMillis() / 1e3)
+        .orElse(0.0);
   }
 
   /** Returns false if the caller must upload the block itself. */
@@ -157,6 +176,7 @@ final class Writeback {
       jobs.remove();
       if (staging.contains(job.block) && uploading.putIfAbsent(job.block, false) == null) {
         uploadingBytes += job.block.sizeBytes();
+        running.add(job);
         uploaders.execute(() -> run(job));
       }
     }
@@ -204,6 +224,7 @@ final class Writeback {
       return false;
     }
     uploading.remove(job.block);
+    running.remove(job);
     uploadingBytes -= job.block.sizeBytes();
     if (done || deleted) {
       staging.remove(job.block, !deleted && keepCached);

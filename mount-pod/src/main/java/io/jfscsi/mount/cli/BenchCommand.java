@@ -1,6 +1,7 @@
 package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.console.Report;
 import io.jfscsi.core.linux.Libc;
 import io.jfscsi.core.options.OptionValues;
 import java.io.EOFException;

@@ -2,6 +2,7 @@ package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Workers;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.options.OptionValues;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -7,6 +7,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.admin.ConfigOptions;
 import io.jfscsi.core.admin.Reconfiguring;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.store.StoreOptions;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.maintenance.DumpCodec;
 import io.jfscsi.core.maintenance.Load;
 import io.jfscsi.core.meta.connect.Engines;

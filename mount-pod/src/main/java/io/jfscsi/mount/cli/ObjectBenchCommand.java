@@ -5,6 +5,8 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.admin.StoreTrial;
 import io.jfscsi.core.cache.Block;
+import io.jfscsi.core.console.Report;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.options.OptionValues;
 import io.jfscsi.core.store.ObjectInfo;
 import io.jfscsi.core.store.ObjectStore;

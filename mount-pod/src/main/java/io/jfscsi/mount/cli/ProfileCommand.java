@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.console.Report;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.options.OptionValues;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -81,6 +83,9 @@ final class ProfileCommand extends Subcommand {
       description = "The time that one table covers; 0 for all of a saved log. Default: 2s.")
   Duration interval = Duration.ofSeconds(2);
 
+  @Option(names = "--raw", description = "Print each operation's line instead of tables.")
+  boolean raw;
+
   @Mixin Report report = new Report();
 
   private final Map<String, DoubleSummaryStatistics> operations = new HashMap<>();
@@ -107,27 +112,37 @@ final class ProfileCommand extends Subcommand {
         if (start == null) {
           start = now;
         }
-        if (!interval.isZero() && !now.isBefore(start.plus(interval))) {
+        if (!raw && !interval.isZero() && !now.isBefore(start.plus(interval))) {
           print(live && Terminal.isOut());
-          if (out().checkError()) {
-            return;
-          }
           start = now;
         }
         if (isOperation
             && admits(uids, line.group(2))
             && admits(gids, line.group(3))
             && admits(pids, line.group(4))) {
-          operations
-              .computeIfAbsent(line.group(5), _ -> new DoubleSummaryStatistics())
-              .accept(Double.parseDouble(line.group(6)) * 1e6);
+          take(line);
+        }
+        if (out().checkError()) {
+          return;
         }
       }
     }
     if (start == null) {
       throw new FsException(Errno.EINVAL, path + " holds no line of an access log");
     }
-    print(false);
+    if (!raw) {
+      print(false);
+    }
+  }
+
+  private void take(Matcher line) {
+    if (raw) {
+      out().println(Table.printable(line.group()));
+    } else {
+      operations
+          .computeIfAbsent(line.group(5), _ -> new DoubleSummaryStatistics())
+          .accept(Double.parseDouble(line.group(6)) * 1e6);
+    }
   }
 
   private static @Nullable Instant timeOf(String text) {

@@ -5,6 +5,8 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.admin.QuotaAudit;
 import io.jfscsi.core.admin.Reconfiguring;
+import io.jfscsi.core.console.Report;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.control.Scope;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.MetaOptions;

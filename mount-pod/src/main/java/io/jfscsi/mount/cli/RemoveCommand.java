@@ -3,6 +3,7 @@ package io.jfscsi.mount.cli;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.control.Request;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,6 +3,8 @@ package io.jfscsi.mount.cli;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
+import io.jfscsi.core.console.Report;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.maintenance.TrashRestore;
 import io.jfscsi.core.meta.MetaOptions;
 import io.jfscsi.core.meta.Metadata;

@@ -1,7 +1,9 @@
 package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.control.Replies;
+import io.jfscsi.core.metrics.MountStats;
 import io.jfscsi.core.options.OptionValues;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -97,6 +99,9 @@ final class StatsCommand extends Subcommand {
   @Option(names = "--json", description = "Print one JSON object for each line.")
   boolean json;
 
+  @Option(names = "--raw", description = "Print every counter once, as the mount's .stats has it.")
+  boolean raw;
+
   @Override
   void run() throws FsException, IOException, InterruptedException {
     if (!schema.matches("[tufmcog]+") || interval.isZero()) {
@@ -113,13 +118,17 @@ final class StatsCommand extends Subcommand {
                         column -> column.section == section && (verbosity > 0 || !column.verbose)))
             .toList();
     Path file = Mounted.virtualFile(path, ".stats");
-    Counters before = Counters.read(file);
+    if (raw) {
+      out().print(MountStats.text(file));
+      return;
+    }
+    MountStats before = MountStats.read(file);
     for (long line = 0; (count <= 0 || line < count) && !out().checkError(); line++) {
       if (!json && line % LINES_PER_HEADING == 0) {
         print("time", columns.stream().map(Column::heading));
       }
       Thread.sleep(interval);
-      Counters now = Counters.read(file);
+      MountStats now = MountStats.read(file);
       Map<String, Object> values = new LinkedHashMap<>(Map.of("time", Instant.now().toString()));
       for (Column column : columns) {
         values.put(column.heading, value(column, before, now));
@@ -127,7 +136,7 @@ final class StatsCommand extends Subcommand {
       if (json) {
         out().println(Replies.JSON.toJson(values));
       } else {
-        Counters earlier = before;
+        MountStats earlier = before;
         print(
             LocalTime.now(ZoneId.systemDefault()).format(DateTimeFormatter.ofPattern("HH:mm:ss")),
             columns.stream().map(column -> text(column.kind, value(column, earlier, now))));
@@ -145,7 +154,7 @@ final class StatsCommand extends Subcommand {
     out().flush();
   }
 
-  private static double value(Column column, Counters before, Counters now) {
+  private static double value(Column column, MountStats before, MountStats now) {
     double seconds = (now.nanos() - before.nanos()) / 1e9;
     return switch (column.kind) {
       case BYTES, COUNT -> now.get(column.series);

@@ -5,6 +5,8 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.admin.SessionReport;
 import io.jfscsi.core.admin.VolumeStatus;
+import io.jfscsi.core.console.Report;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.control.Replies;
 import io.jfscsi.core.meta.engine.Engine;
 import java.util.List;

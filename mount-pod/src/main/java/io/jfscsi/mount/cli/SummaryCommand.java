@@ -1,6 +1,8 @@
 package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.console.Report;
+import io.jfscsi.core.console.Table;
 import io.jfscsi.core.control.Replies;
 import io.jfscsi.core.control.Request;
 import io.jfscsi.core.meta.record.FileType;

@@ -1,4 +1,4 @@
-package io.jfscsi.mount.cli;
+package io.jfscsi.core.console;
 
 import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
@@ -7,14 +7,14 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
 /** The {@code --json} option of a command that reports. */
-final class Report {
+public final class Report {
   @Option(names = "--json", description = "Print JSON instead of tables.")
-  boolean json;
+  public boolean json;
 
   /**
    * Prints the data (a record, a list or a JSON tree) as JSON, or else the tables that have rows.
    */
-  void print(PrintWriter out, Object data, Table... tables) {
+  public void print(PrintWriter out, Object data, Table... tables) {
     out.print(
         json
             ? toJson(data) + "\n"
@@ -24,7 +24,7 @@ final class Report {
                 .collect(Collectors.joining("\n")));
   }
 
-  static String toJson(Object data) {
+  public static String toJson(Object data) {
     return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(data);
   }
 }

@@ -1,4 +1,4 @@
-package io.jfscsi.mount.cli;
+package io.jfscsi.core.console;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -6,33 +6,33 @@ import java.util.List;
 import java.util.Locale;
 
 /** Text in aligned columns. Without headings it serves for names and values. */
-final class Table {
+public final class Table {
   private final List<List<String>> lines = new ArrayList<>();
   private boolean hasRows;
 
-  Table(String... headings) {
+  public Table(String... headings) {
     if (headings.length > 0) {
       lines.add(List.of(headings));
     }
   }
 
-  Table row(Object... cells) {
+  public Table row(Object... cells) {
     hasRows = true;
     lines.add(Arrays.stream(cells).map(cell -> printable(String.valueOf(cell))).toList());
     return this;
   }
 
-  boolean hasRows() {
+  public boolean hasRows() {
     return hasRows;
   }
 
   /** File names are anyone's text, and must not steer the terminal. */
-  static String printable(String text) {
+  public static String printable(String text) {
     return text.replaceAll("\\p{Cc}", "?");
   }
 
   /** Such as "512 B" or "1.5 GiB". */
-  static String size(long bytes) {
+  public static String size(long bytes) {
     int unit = bytes < 1024 ? 0 : (63 - Long.numberOfLeadingZeros(bytes)) / 10;
     return unit == 0
         ? bytes + " B"
@@ -41,7 +41,7 @@ final class Table {
   }
 
   /** Such as "12%", or "-" of nothing. */
-  static String share(long part, long whole) {
+  public static String share(long part, long whole) {
     return whole > 0 ? (long) (100.0 * part / whole) + "%" : "-";
   }
 

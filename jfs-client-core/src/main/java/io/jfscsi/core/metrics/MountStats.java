@@ -1,4 +1,4 @@
-package io.jfscsi.mount.cli;
+package io.jfscsi.core.metrics;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,14 +12,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One reading of a mount's {@code .stats}. Names lack the "juicefs_" prefix. */
-record Counters(Map<String, Double> values, long nanos) {
-  static Counters read(Path file) throws IOException {
+public record MountStats(Map<String, Double> values, long nanos) {
+  public static MountStats read(Path file) throws IOException {
+    return parse(text(file));
+  }
+
+  public static String text(Path file) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
-      return parse(new String(in.readAllBytes(), UTF_8));
+      return new String(in.readAllBytes(), UTF_8);
     }
   }
 
-  static Counters parse(String text) {
+  public static MountStats parse(String text) {
     Map<String, Double> values = new HashMap<>();
     Matcher line = Pattern.compile("(?m)^juicefs_(\\S+) (-?\\d+(?:\\.\\d+)?)$").matcher(text);
     while (line.find()) {
@@ -29,15 +33,15 @@ record Counters(Map<String, Double> values, long nanos) {
           Double.parseDouble(line.group(2)),
           Double::sum);
     }
-    return new Counters(values, System.nanoTime());
+    return new MountStats(values, System.nanoTime());
   }
 
-  double get(String name) {
+  public double get(String name) {
     return values.getOrDefault(name, 0.0);
   }
 
   /** A successor counts from zero again. */
-  double since(Counters before, String name) {
+  public double since(MountStats before, String name) {
     return Math.max(0, get(name) - before.get(name));
   }
 }
