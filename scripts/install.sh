@@ -70,6 +70,10 @@ need_servers() {
   need_conda "$LAB_TOOLS" minio minio-server
 }
 
+need_kubernetes() {
+  need_conda "$LAB_TOOLS" kubelet kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd
+}
+
 need_cluster() {
   need_linux
   need_root "the cluster"
@@ -77,7 +81,7 @@ need_cluster() {
   need_servers
   need_helm
   need_debian containerd runc containernetworking-plugins busybox-static catatonit iproute2 iptables openssl procps
-  need_conda "$LAB_TOOLS" kubelet kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd
+  need_kubernetes
   [[ -d $LAB_TOOLS/images && -x $LAB_TOOLS/bin/csi-sanity ]] && return
   need_compiler go go
   step "Compiling the CSI sidecars (once; about five minutes)"

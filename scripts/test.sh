@@ -17,6 +17,6 @@ scripts/release.sh
 step "Running the tests"
 rm -rf ./*/target/surefire-reports
 status=0
-maven -Dquick test -Dmaven.test.failure.ignore "$@" || status=$?
+maven -Dquick test -Dmaven.test.failure.ignore "-Dchart=$PWD/target/release/jfs-csi-$(version).tgz" "$@" || status=$?
 summarize
 exit "$status"

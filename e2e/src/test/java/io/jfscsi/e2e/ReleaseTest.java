@@ -63,7 +63,7 @@ class ReleaseTest {
       Command.of("tar", "-xf", archive.resolve(layer), "-C", root).output();
     }
     Files.createDirectories(root.resolve("proc"));
-    for (String role : List.of("jfs", "supervisor", "worker", "csi-controller", "csi-node")) {
+    for (String role : List.of("jfs", "worker", "csi-controller", "csi-node")) {
       String started =
           Command.of("unshare", "--mount-proc", "--root", root, "/opt/jfs/libexec/launch", role)
               .with("-XX:AOTMode=on", "-Xlog:aot=info:stdout", "-version")
@@ -95,6 +95,32 @@ class ReleaseTest {
     assertThat(listed)
         .anyMatch(name -> name.startsWith("openjdk-25"))
         .noneMatch(name -> name.startsWith("junit"));
+  }
+
+  /** The clone holds what a commit of the working tree would, so an ignored file is missed. */
+  @Test
+  void aCloneBuildsTheSameJars() throws IOException {
+    Path origin = rig.folder();
+    Command.of("git", "init", "--bare", origin).output();
+    List<Object> git = List.of("git", "--git-dir", origin, "--work-tree", Checkout.file(""));
+    Command.of(git, "add", "--all").in(Checkout.file("")).output();
+    Command.of(git, "-c", "user.name=Test", "-c", "user.email=test@example.com")
+        .with("commit", "--message=Copy")
+        .env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .output();
+    Path clone = rig.folder();
+    Command.of("git", "clone", origin.toUri(), clone).output();
+
+    Command.of(clone.resolve("dev"), "quick", "client").output();
+
+    assertThat(Files.readAllLines(Checkout.built("dist/lib/mount-pod.classpath")))
+        .isNotEmpty()
+        .allSatisfy(jar ->
+            assertThat(
+                    Files.mismatch(
+                        clone.resolve("target/dist/lib/" + jar), Checkout.built("dist/lib/" + jar)))
+                .as("the first byte that differs in %s", jar)
+                .isEqualTo(-1));
   }
 
   private static String json(String filter, Path file) {

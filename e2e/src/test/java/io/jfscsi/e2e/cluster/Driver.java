@@ -11,6 +11,10 @@ public record Driver(Cluster cluster) {
   public static final String RELEASE = "jfs-csi";
   public static final String NAMESPACE = "kube-system";
 
+  /** {@code ./dev test} names the packaged chart. */
+  private static final String CHART =
+      System.getProperty("chart", Checkout.file("charts/jfs-csi").toString());
+
   /**
    * Installs or upgrades the release with both mount modes and the given flags, such as {@code
    * --set}. A test that passes any calls this again without them when it ends.
@@ -20,7 +24,7 @@ public record Driver(Cluster cluster) {
     String image = "annotations.image-id=" + imageId();
     try {
       cluster
-          .helm("upgrade", "--install", RELEASE, Checkout.file("charts/jfs-csi"))
+          .helm("upgrade", "--install", RELEASE, CHART, "--set=image.tag=dev")
           .with("--namespace", NAMESPACE, "--reset-values", "--wait", "--timeout=150s")
           .with("--set", "mountMode=mountpod|sidecar,controller.maintenanceInterval=5s")
           .with("--set-string", "node." + image + ",controller." + image, helmFlags)
