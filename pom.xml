@@ -105,6 +105,7 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <LC_ALL>C.UTF-8</LC_ALL>
             </environmentVariables>
             <properties>
               <configurationParameters>

@@ -20,4 +20,4 @@ else
 fi
 
 basename -s .aotconf "$JFS_AOT_RECORD"/*.aotconf |
-  JFS_AOT_CREATE=$JFS_AOT_RECORD JFS_AOT_RECORD='' quietly xargs -P "$(nproc)" -n 1 "$DIST/libexec/launch"
+  JFS_AOT_CREATE=$JFS_AOT_RECORD quietly xargs -P "$(nproc)" -n 1 "$DIST/libexec/launch"
