@@ -3,12 +3,16 @@ package io.jfscsi.core.meta;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.engine.Watcher;
 import io.jfscsi.core.meta.record.Entry;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Changes implements Watcher {
   /** Past this the listener misses some, and its own timeouts apply. */
   private static final int MAX_QUEUED = 100_000;
+
+  /** Reports gather for this long after a batch, which bounds the reads that they cause. */
+  private static final Duration PAUSE = Duration.ofMillis(10);
 
   private final Context context;
   private final RecordCache cache;
@@ -31,11 +38,16 @@ final class Changes implements Watcher {
 
   void listen(ChangeListener newListener) {
     listener = newListener;
+    context.names().keepMissing(newListener.keepsMissingNames().isPositive());
   }
 
   @Override
   public void inodeChanged(long inode) {
     cache.changed(new Key.Inode(inode));
+    tell(inode);
+  }
+
+  private void tell(long inode) {
     if (listener != null) {
       inodes.offer(inode);
     }
@@ -44,6 +56,13 @@ final class Changes implements Watcher {
   @Override
   public void entriesChanged(long directory) {
     cache.changed(new Key.Edge(directory, Bytes.EMPTY));
+    // JuiceFS leaves a directory's inode alone if it wrote that within the last 100 ms.
+    tell(directory);
+  }
+
+  @Override
+  public void reportedUpTo(long nanoTime) {
+    cache.reportedUpTo(nanoTime);
   }
 
   @Override
@@ -62,18 +81,26 @@ final class Changes implements Watcher {
     var names = new HashMap<Key.Edge, Long>();
     for (long inode : changed) {
       target.inodeChanged(context.root().out(inode));
-      Key.Edge name = context.names().of(inode);
+      for (Bytes missing : context.names().takeMissing(inode)) {
+        target.entryChanged(context.root().out(inode), missing);
+      }
+      Key.Edge name = context.names().handedOutWithin(target.keepsNames(), inode);
       if (name != null) {
         names.put(name, inode);
       }
     }
-    Values current = context.records().fetch(names.keySet());
+    // A record is reported once for each read, and the name may yet go with the next change.
+    var queries = new ArrayList<Query<?>>();
+    names.values().forEach(inode -> queries.add(new Key.Inode(inode)));
+    queries.addAll(names.keySet());
+    Values current = context.records().fetch(queries);
     names.forEach((name, inode) -> {
       Entry entry = current.get(name);
       if (entry == null || entry.inode() != inode) {
         target.entryChanged(context.root().out(name.parent()), name.name());
       }
     });
+    LockSupport.parkNanos(PAUSE.toNanos());
   }
 
   void close() {

@@ -88,7 +88,9 @@ final class Folders {
     }
     synchronized (folder) {
       return folder.names != null
-          && context.cache().entriesUnchanged(edge.parent(), folder.completeSince)
+          && context
+              .cache()
+              .entriesUnchanged(edge.parent(), folder.completeSince, context.options().cacheTime())
           && !(folder.names.get(bit(edge.name(), 0)) && folder.names.get(bit(edge.name(), 1)));
     }
   }

@@ -30,23 +30,37 @@ final class Lookups {
 
   @Nullable Seen find(Caller caller, Key.Edge edge) throws FsException {
     Seen seen = cached(edge);
-    if (seen == null) {
-      if (bursts.isCreating(caller, edge) && folders.lacks(edge)) {
-        bursts.missed(caller, edge);
-        return null;
-      }
+    if (seen == null && !isKnownMissing(caller, edge)) {
       seen = ask(edge);
-      if (seen == null) {
-        bursts.missed(caller, edge);
-      }
       if (seen != null || bursts.isCreating(caller, edge)) {
         folders.asked(edge.parent(), seen != null);
       }
     }
-    if (seen != null) {
+    if (seen == null) {
+      bursts.missed(caller, edge);
+      context.names().rememberMissing(edge);
+    } else {
       context.names().remember(seen.inode(), edge);
     }
     return seen;
+  }
+
+  /** As a rule a miss is not cached: a file that another client has closed must be found. */
+  private boolean isKnownMissing(Caller caller, Key.Edge edge) {
+    if (bursts.isCreating(caller, edge) && folders.lacks(edge)) {
+      return true;
+    }
+    if (!context.names().keepsMissing() || !context.cache().isTrusted()) {
+      return false;
+    }
+    long maxAge = context.options().cacheTime().toNanos();
+    Records.Aged<Entry> entry = records.cached(edge, maxAge);
+    Records.Aged<Attr> parent = records.cached(new Key.Inode(edge.parent()), maxAge);
+    return entry != null
+        && entry.value() == null
+        && parent != null
+        && parent.value() instanceof Attr attr
+        && attr.parent() <= Inodes.TRASH;
   }
 
   /** Runs a mutation that adds a name. Whatever its fate, the name may exist afterwards. */
@@ -65,10 +79,6 @@ final class Lookups {
     Node run() throws FsException;
   }
 
-  /**
-   * Only names that exist are answered from the cache: a file that another client has closed must
-   * be found.
-   */
   private @Nullable Seen cached(Key.Edge edge) {
     long maxAge = context.options().cacheTime().toNanos();
     Records.Aged<Entry> entry = records.cached(edge, maxAge);

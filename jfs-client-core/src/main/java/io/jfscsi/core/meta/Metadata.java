@@ -111,6 +111,10 @@ public final class Metadata implements AutoCloseable {
     context.accounts().refresh();
     if (options.backgroundJobs()) {
       Metrics.gauge(
+          "meta_following_changes",
+          "1 while the engine reports other clients' changes",
+          () -> followsChanges() ? 1 : 0);
+      Metrics.gauge(
           "used_space",
           "Bytes charged to the volume",
           () -> (double) context.accounts().volume().used().space());
@@ -202,6 +206,11 @@ public final class Metadata implements AutoCloseable {
   /** The stored number of this client's root. */
   public long rootInode() {
     return context.root().in(Inodes.ROOT);
+  }
+
+  /** Whether the engine now reports other clients' changes, so that cached answers do not age. */
+  public boolean followsChanges() {
+    return context.cache().isTrusted();
   }
 
   /** Sets who hears of other clients' changes, where the engine reports them. */

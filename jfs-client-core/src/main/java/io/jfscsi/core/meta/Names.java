@@ -6,6 +6,8 @@ import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Key;
+import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What makes a valid name, and under which name each inode was last handed to a caller. */
@@ -14,8 +16,12 @@ public final class Names {
   static final Bytes DOT = Bytes.of(".");
   static final Bytes DOT_DOT = Bytes.of("..");
 
-  private final Cache<Long, Key.Edge> handedOut =
+  private record HandedOut(Key.Edge edge, long atNanos) {}
+
+  private final Cache<Long, HandedOut> handedOut =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(RecordCache.CAPACITY / 2).build();
+  private final MissingNames missing = new MissingNames();
+  private volatile boolean keepsMissing;
 
   public static void requireValid(Bytes name) throws FsException {
     if (name.length() > MAX_BYTES) {
@@ -39,14 +45,41 @@ public final class Names {
   }
 
   void remember(long inode, Key.Edge edge) {
-    handedOut.put(inode, edge);
+    handedOut.put(inode, new HandedOut(edge, System.nanoTime()));
+    if (keepsMissing) {
+      missing.remove(edge);
+    }
   }
 
   void forget(long inode, Key.Edge edge) {
-    handedOut.asMap().remove(inode, edge);
+    handedOut.asMap().computeIfPresent(inode, (_, name) -> name.edge().equals(edge) ? null : name);
   }
 
   Key.@Nullable Edge of(long inode) {
-    return handedOut.getIfPresent(inode);
+    HandedOut name = handedOut.getIfPresent(inode);
+    return name == null ? null : name.edge();
+  }
+
+  Key.@Nullable Edge handedOutWithin(Duration time, long inode) {
+    HandedOut name = handedOut.getIfPresent(inode);
+    return name == null || System.nanoTime() - name.atNanos() > time.toNanos() ? null : name.edge();
+  }
+
+  void keepMissing(boolean keep) {
+    keepsMissing = keep;
+  }
+
+  boolean keepsMissing() {
+    return keepsMissing;
+  }
+
+  void rememberMissing(Key.Edge edge) {
+    if (keepsMissing) {
+      missing.add(edge);
+    }
+  }
+
+  Set<Bytes> takeMissing(long directory) {
+    return missing.takeAll(directory);
   }
 }

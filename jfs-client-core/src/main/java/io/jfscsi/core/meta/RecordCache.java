@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Values;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -37,6 +38,7 @@ final class RecordCache {
   // Reports are kept by hash: a collision costs one extra read, and memory stays fixed.
   private final AtomicLongArray changedAt = new AtomicLongArray(STRIPES);
   private volatile long trustedSince = NEVER;
+  private volatile long reportedUpTo;
 
   static boolean keeps(Query<?> query) {
     return query instanceof Key.Inode
@@ -93,12 +95,13 @@ final class RecordCache {
 
   /** For how long the record may have been out of date. */
   long age(Key<?> key, Held held) {
+    // In this order, so that a time is never paired with reports from before it.
+    long reported = reportedUpTo;
     if (held.doubtful() || changedAt.get(stripe(key)) >= held.askedAt()) {
       return NEVER;
     }
-    return trustedSince < held.askedAt() && !(key instanceof Key.Chunk)
-        ? 0
-        : now() - held.askedAt();
+    boolean followed = trustedSince < held.askedAt() && !(key instanceof Key.Chunk);
+    return now() - (followed ? Math.max(reported, held.askedAt()) : held.askedAt());
   }
 
   /** As {@link #age}, for fields that most reported changes leave alone. */
@@ -107,8 +110,10 @@ final class RecordCache {
   }
 
   /** Whether the engine vouches that no other client changed the directory's entries since then. */
-  boolean entriesUnchanged(long directory, long since) {
-    return trustedSince < since && changedAt.get(stripe(directory, -2)) < since;
+  boolean entriesUnchanged(long directory, long since, Duration maxAge) {
+    return now() - Math.max(since, reportedUpTo) < maxAge.toNanos()
+        && trustedSince < since
+        && changedAt.get(stripe(directory, -2)) < since;
   }
 
   boolean isTrusted() {
@@ -117,6 +122,10 @@ final class RecordCache {
 
   void trust(boolean trusted) {
     trustedSince = trusted ? now() : NEVER;
+  }
+
+  void reportedUpTo(long nanoTime) {
+    reportedUpTo = nanoTime - origin;
   }
 
   void changed(Key<?> key) {

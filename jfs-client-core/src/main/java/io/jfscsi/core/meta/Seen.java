@@ -2,11 +2,9 @@ package io.jfscsi.core.meta;
 
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Node;
+import java.time.Duration;
 
-/**
- * An inode as it was {@code ageNanos} ago. Whoever caches it further takes the age off their
- * timeout, so that the two caches together stay within it.
- */
+/** An inode as it was no more than {@code ageNanos} ago. */
 public record Seen(Node node, long ageNanos) {
   public long inode() {
     return node.inode();
@@ -14,5 +12,10 @@ public record Seen(Node node, long ageNanos) {
 
   public Attr attr() {
     return node.attr();
+  }
+
+  /** For how long a further cache may keep this, so that the two together meet the timeout. */
+  public long keepNanos(Duration timeout) {
+    return Math.max(0, timeout.toNanos() - ageNanos);
   }
 }

@@ -1,6 +1,7 @@
 package io.jfscsi.core.meta;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.Errno;
@@ -70,6 +71,20 @@ abstract class SessionRules extends MetadataFixture {
     assertThat(other.locks().flocksOn(file)).hasSize(1);
     engine.commit(Commit.of(new Write.Put<>(new Key.SessionExpiry(meta.session().id()), 1L)));
     other.jobs().runDue();
+    assertReleased(file);
+  }
+
+  @Test
+  void aClientThatWakesAfterItsSessionEndedHasLostItsUnlinkedFile() throws FsException {
+    long file = holdUnlinked();
+    other.cleanup().endSession(meta.session().id());
+    assertThat(meta.session().renew()).isFalse();
+    assertThatThrownBy(() -> write(file, 0, 1)).isInstanceOf(FsException.class);
+    refuses(Errno.ESTALE, () -> meta.contents().chunk(file, 0));
+    refuses(Errno.ESTALE, () -> meta.locks().flock(ROOT, file, 1, LockMode.WRITE, false));
+    meta.contents().release(file);
+    assertThat(file(TOP, "later")).isPositive();
+    meta.close();
     assertReleased(file);
   }
 

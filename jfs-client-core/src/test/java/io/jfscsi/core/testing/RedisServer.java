@@ -119,6 +119,13 @@ public final class RedisServer implements AutoCloseable {
     process.close();
   }
 
+  /** Halts the server with its connections open, as if the network had swallowed it. */
+  public void freeze() throws IOException, InterruptedException {
+    if (new ProcessBuilder("sh", "-c", "kill -STOP " + pid()).start().waitFor() != 0) {
+      throw new IOException("cannot freeze redis-server");
+    }
+  }
+
   /** Starts it again on the same port. */
   public void resume() {
     Path configuration = folder.resolve("redis.conf");

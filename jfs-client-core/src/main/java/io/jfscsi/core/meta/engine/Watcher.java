@@ -13,6 +13,9 @@ public interface Watcher {
 
   void trusted();
 
+  /** Every change before this {@link System#nanoTime} has been reported. */
+  void reportedUpTo(long nanoTime);
+
   /** Changes may have been missed, and may be until the next {@link #trusted}. */
   void doubted();
 }

@@ -2,6 +2,7 @@ package io.jfscsi.core.meta.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ record Reply(@Nullable Object value) {
   long number() {
     return value instanceof Long number
         ? number
-        : value == null ? 0 : new java.math.BigDecimal(text()).longValue();
+        : value == null ? 0 : new BigDecimal(text()).longValue();
   }
 
   List<Reply> list() {

@@ -29,8 +29,10 @@ final class Tracking {
   private static final Command EXEC = Command.of("EXEC");
   private static final List<Command> PING = List.of(Command.of("PING"));
 
-  /** The time between two probes of both connections, and the time that one may take. */
-  private static final Duration PROBE_TIME = Duration.ofSeconds(1);
+  /** A cached answer is as old as the last probe, so this is half of the default timeouts. */
+  private static final Duration PROBE_PERIOD = Duration.ofMillis(500);
+
+  private static final Duration PROBE_DEADLINE = Duration.ofSeconds(3);
 
   private final Link link;
   private final Layout layout;
@@ -114,7 +116,7 @@ final class Tracking {
       Thread.ofPlatform()
           .daemon()
           .name("probe Redis")
-          .start(() -> probe(server.wire(), subscriber, pongs));
+          .start(() -> probe(server.wire(), subscriber, pongs, target));
       tracked = server.wire();
       target.trusted();
       while (subscriber.isOpen()) {
@@ -124,8 +126,9 @@ final class Tracking {
         } else if (message.size() == 3 && !message.getLast().isAbsent()) {
           report(message.getLast().list().stream().map(Reply::text).toList());
         } else {
+          // A database was flushed, or the server is in trouble.
           return;
-        } // A database was flushed, or the server is in trouble.
+        }
       }
     } finally {
       target.doubted();
@@ -151,17 +154,23 @@ final class Tracking {
         : refusal;
   }
 
-  /** Reports stop without a word when either connection dies, so silence ends the subscriber. */
-  private static void probe(Wire commands, Wire subscriber, Semaphore pongs) {
+  /**
+   * Reports stop without a word when either connection dies. A pong on both shows that they had not
+   * when the probe began, and comes after every earlier report.
+   */
+  private static void probe(Wire commands, Wire subscriber, Semaphore pongs, Watcher target) {
     try (subscriber) {
       while (subscriber.isOpen()) {
-        Thread.sleep(PROBE_TIME);
-        Future<?> deadline = subscriber.closeAfter(PROBE_TIME);
+        Thread.sleep(PROBE_PERIOD);
+        long began = System.nanoTime();
+        Future<?> deadline = subscriber.closeAfter(PROBE_DEADLINE);
         commands.exchange(PING);
         subscriber.post(PING);
-        if (pongs.tryAcquire(PROBE_TIME.toNanos(), TimeUnit.NANOSECONDS)) {
-          deadline.cancel(false);
+        if (!pongs.tryAcquire(PROBE_DEADLINE.toNanos(), TimeUnit.NANOSECONDS)) {
+          return;
         }
+        deadline.cancel(false);
+        target.reportedUpTo(began);
       }
     } catch (IOException | InterruptedException e) {
       LOG.debug("a probe failed: {}", e.getMessage());

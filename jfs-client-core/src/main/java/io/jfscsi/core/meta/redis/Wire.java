@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -28,8 +29,8 @@ final class Wire implements AutoCloseable {
   private static final int BUFFER_BYTES = 32 << 10;
 
   /** Deadlines are watched from outside, because sockets have none for writes. */
-  private static final java.util.concurrent.ScheduledThreadPoolExecutor WATCHDOG =
-      new java.util.concurrent.ScheduledThreadPoolExecutor(
+  private static final ScheduledThreadPoolExecutor WATCHDOG =
+      new ScheduledThreadPoolExecutor(
           1, Thread.ofPlatform().daemon().name("redis-deadlines").factory());
 
   private record Turn(Thread thread, long since) {}

@@ -66,17 +66,14 @@ abstract class RedisFixture extends MetadataFixture {
     await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofMinutes(1)).until(condition);
   }
 
-  static boolean isVouched(Metadata client, long inode) throws FsException {
-    return client.attributes().get(inode).ageNanos() == 0;
-  }
-
-  static void awaitVouched(Metadata client) {
-    eventually(() -> client.attributes().fetch(TOP).isDirectory() && isVouched(client, TOP));
+  static void awaitFollowing(Metadata client) {
+    eventually(client::followsChanges);
   }
 
   Metadata watchingClient() throws FsException {
     Metadata client = proxied(PATIENT);
-    awaitVouched(client);
+    awaitFollowing(client);
+    client.attributes().fetch(TOP);
     return client;
   }
 

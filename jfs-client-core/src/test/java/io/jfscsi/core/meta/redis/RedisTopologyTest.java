@@ -26,6 +26,7 @@ import io.jfscsi.core.testing.ServerProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
@@ -171,6 +172,17 @@ class RedisTopologyTest {
       }
       assertRefused(url.replace("mymaster", "other"), Errno.EIO, "knows no master 'other'");
       assertRefused(url.replace("mymaster,", ""), Errno.EINVAL, "is a sentinel");
+    }
+
+    @Test
+    void aWriteToAFrozenPrimaryPausesAndResumesOnTheReplica() throws Exception {
+      long file = file(TOP, "f");
+      write(file, 0, 1);
+      sentinel.awaitReplica();
+      sentinel.first().freeze();
+      together(List.of(() -> write(file, 1, 1), sentinel::failOver));
+      assertThat(visible(file, 0)).hasSize(2);
+      assertThat(attr(file).length()).isEqualTo(2);
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.MetadataFixture;
 import io.jfscsi.core.meta.NewNode;
 import io.jfscsi.core.meta.record.FileType;
+import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Limits;
 import io.jfscsi.core.meta.record.LockMode;
 import io.jfscsi.core.meta.record.QuotaId;
@@ -178,9 +179,14 @@ class StoredFormatTest extends MetadataFixture {
           .removeIf(key ->
               !key.matches("(?s)[idcsxp]\\d.*|(acl|sliceRef|dir\\w+) .*|usedSpace|totalInodes"));
     }
-    assertThat(ours.entrySet())
-        .containsExactlyInAnyOrderElementsOf(theirs.entrySet())
-        .hasSizeGreaterThan(30);
+    for (Map<String, String> side : List.of(ours, theirs)) {
+      // Only a load counts the trash's own root; a running client of either kind does not.
+      side.keySet().removeIf(key -> key.matches("dir\\w+ " + Inodes.TRASH));
+      side.replaceAll((_, value) -> HexFormat.of().formatHex(value.getBytes(ISO_8859_1)));
+    }
+    theirs.forEach((key, value) -> assertThat(ours.get(key)).as(key).isEqualTo(value));
+    ours.forEach((key, value) -> assertThat(theirs.get(key)).as(key).isEqualTo(value));
+    assertThat(ours).hasSizeGreaterThan(30);
     assertThat(juicefs("status", url)).contains("1.4.1+jfs-csi");
   }
 }

@@ -1,6 +1,7 @@
 package io.jfscsi.core.meta.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
@@ -8,6 +9,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.ChangeListener;
 import io.jfscsi.core.meta.Metadata;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -25,18 +27,28 @@ class TrackingTest extends RedisFixture {
   @BeforeEach
   void watch() throws FsException {
     watching = watchingClient();
-    watching.listen(
-        new ChangeListener() {
-          @Override
-          public void inodeChanged(long inode) {
-            heard.add(inode);
-          }
+    watching.listen(new Recorder(heard, Duration.ZERO));
+  }
 
-          @Override
-          public void entryChanged(long parent, Bytes name) {
-            heard.add(name);
-          }
-        });
+  private record Recorder(Set<Object> heard, Duration keepsMissingNames) implements ChangeListener {
+    @Override
+    public void inodeChanged(long inode) {
+      heard.add(inode);
+    }
+
+    @Override
+    public void entryChanged(long parent, Bytes name) {
+      heard.add(name);
+    }
+
+    @Override
+    public Duration keepsNames() {
+      return Duration.ofHours(1);
+    }
+  }
+
+  private long reads() {
+    return stat("stats", "keyspace_(?:hits|misses):");
   }
 
   private long stat(String section, String pattern) {
@@ -52,13 +64,59 @@ class TrackingTest extends RedisFixture {
   @Test
   void anUnchangedTreeIsAnsweredWithoutTheServer() throws FsException {
     long file = file(directory(TOP, "d"), "f");
-    eventually(() -> heard.contains(TOP));
-    watching.trees().resolve(ROOT, "d/f");
-    long reads = stat("stats", "keyspace_(?:hits|misses):");
+    Metadata reader = watchingClient();
+    reader.trees().resolve(ROOT, "d/f");
+    long reads = reads();
+    long readAt = System.nanoTime();
     for (int i = 0; i < 100; i++) {
-      assertThat(watching.trees().resolve(ROOT, "d/f").inode()).isEqualTo(file);
+      assertThat(reader.trees().resolve(ROOT, "d/f").inode()).isEqualTo(file);
     }
-    assertThat(stat("stats", "keyspace_(?:hits|misses):")).isEqualTo(reads);
+    // Only a probe can make an answer younger than its read.
+    eventually(() -> System.nanoTime() - readAt > reader.attributes().get(file).ageNanos());
+    assertThat(reads()).isEqualTo(reads);
+  }
+
+  @Test
+  void answersAgeFromTheMomentThatTheServerFallsSilent() throws FsException {
+    proxy.stall();
+    long stalledAt = System.nanoTime();
+    await()
+        .during(Duration.ofSeconds(1))
+        .until(() -> System.nanoTime() - stalledAt <= watching.attributes().get(TOP).ageNanos());
+    eventually(() -> !watching.followsChanges());
+    proxy.resume();
+    awaitFollowing(watching);
+  }
+
+  @Test
+  void aRenameIsHeardAfterAnEarlierChangeToTheSameFile() throws FsException {
+    long file = file(TOP, "f");
+    watching.namespace().lookup(ROOT, TOP, name("f"));
+    write(file, 0, 1);
+    eventually(() -> heard.contains(file));
+    await().pollDelay(Duration.ofMillis(100)).until(() -> !heard.contains(name("f")));
+    rename(TOP, "f", TOP, "g", 0);
+    eventually(() -> heard.contains(name("f")));
+  }
+
+  @Test
+  void aListenerThatKeepsMissingNamesGetsThemFromTheCacheUntilTheyExist() throws FsException {
+    watching.listen(new Recorder(heard, Duration.ofHours(1)));
+    assertThat(watching.namespace().find(ROOT, TOP, name("f"))).isNull();
+    long reads = reads();
+    assertThat(watching.namespace().find(ROOT, TOP, name("f"))).isNull();
+    assertThat(reads()).isEqualTo(reads);
+    long file = file(TOP, "f");
+    eventually(() -> heard.contains(name("f")));
+    assertThat(watching.namespace().lookup(ROOT, TOP, name("f")).inode()).isEqualTo(file);
+  }
+
+  @Test
+  void anEntryThatCameWithoutAWriteToItsDirectorysInodeIsHeard() throws FsException {
+    assertThat(watching.namespace().find(ROOT, TOP, name("f"))).isNull();
+    admin("HSET", "d1", "f", "");
+    admin("HDEL", "d1", "f");
+    eventually(() -> heard.contains(TOP));
   }
 
   @Test
@@ -90,18 +148,11 @@ class TrackingTest extends RedisFixture {
   }
 
   @Test
-  void silenceEndsTheTrustAndANewConnectionRestoresIt() throws FsException {
-    proxy.stall();
-    eventually(() -> !isVouched(watching, TOP));
-    proxy.resume();
-    awaitVouched(watching);
-  }
-
-  @Test
   void theLossOfTheIdleCommandConnectionIsNoticed() throws FsException {
     admin("CLIENT", "KILL", "TYPE", "normal");
-    eventually(() -> !isVouched(watching, TOP));
-    awaitVouched(watching);
+    eventually(() -> stat("commandstats", "tracking:calls=") > 1);
+    awaitFollowing(watching);
+    watching.attributes().fetch(TOP);
     set(TOP, new AttrChange().mode(0700));
     eventually(() -> watching.attributes().get(TOP).attr().mode() == 0700);
   }
@@ -119,18 +170,18 @@ class TrackingTest extends RedisFixture {
     admin("ACL", "SETUSER", "plain", "on", ">word", "~*", "&*", "+@all", "-client|tracking");
     Metadata plain = client(connect(url.replace("//", "//plain:word@")), PATIENT);
     eventually(() -> stat("errorstats", "NOPERM:count=") > 0);
-    long file = plain.namespace().create(ROOT, TOP, name("f"), FILE).inode();
-    assertThat(isVouched(plain, file)).isFalse();
+    plain.namespace().create(ROOT, TOP, name("f"), FILE);
+    assertThat(plain.followsChanges()).isFalse();
   }
 
   @Test
   void theServerKeepsNothingForDeletedFilesAndTellsOnlyThoseWhoAsked() throws FsException {
     long mine = directory(TOP, "mine");
     var idle = new ArrayList<Metadata>();
-    for (int i = 0; i < Integer.getInteger("clients", 20); i++) {
+    for (int i = 0; i < 200; i++) {
       idle.add(client(connect(url), PATIENT));
     }
-    idle.forEach(RedisFixture::awaitVouched);
+    idle.forEach(RedisFixture::awaitFollowing);
     var told = new AtomicInteger();
     for (Metadata client : idle) {
       client.attributes().get(mine);
