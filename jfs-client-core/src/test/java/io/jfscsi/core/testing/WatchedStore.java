@@ -22,6 +22,7 @@ public final class WatchedStore {
   public final Map<String, Integer> tiers = new ConcurrentHashMap<>();
   public volatile boolean down;
   private volatile CountDownLatch gate = new CountDownLatch(0);
+  private volatile int failedUpTo;
 
   public WatchedStore(ObjectStore real) {
     store =
@@ -42,13 +43,14 @@ public final class WatchedStore {
   }
 
   private void admit(String method, Object[] arguments) throws FsException {
-    requests.incrementAndGet();
+    CountDownLatch waitFor = failedUpTo > 0 ? new CountDownLatch(0) : gate;
+    int number = requests.incrementAndGet();
     try {
-      gate.await();
+      waitFor.await();
     } catch (InterruptedException e) {
       throw Scratch.interrupted();
     }
-    if (down) {
+    if (down || number <= failedUpTo) {
       throw new FsException(Errno.EIO, "the store is down");
     }
     if (method.equals("put")) {
@@ -62,6 +64,11 @@ public final class WatchedStore {
 
   public void hold() {
     gate = new CountDownLatch(1);
+  }
+
+  /** The requests that are held now fail on release. Later ones pass them. */
+  public void failHeld() {
+    failedUpTo = requests.get();
   }
 
   public void release() {

@@ -20,11 +20,16 @@ public final class Readahead {
   private long inARow;
   private long fetchedTo;
 
+  /** Bytes that the reader jumped over. Late requests make up for them; a stride never does. */
+  private long skipped;
+
   /** A range to fetch. */
   record Range(long from, long to) {}
 
   synchronized @Nullable Range advance(long offset, long length, long maxWindow, int blockBytes) {
-    if (Math.abs(offset - next) > Math.min(DISORDER_BYTES, 2 * inARow)) {
+    skipped = offset >= next ? skipped + offset - next : Math.max(0, skipped - length);
+    if (Math.max(skipped, next - offset) > Math.min(DISORDER_BYTES, 2 * inARow)) {
+      skipped = 0;
       next = offset + length;
       inARow = length;
       fetchedTo = 0;
