@@ -16,4 +16,4 @@ diff -ru deploy/manifests target/manifests || die "deploy/manifests differs from
 step "Checking Java with Spotless, Error Prone and NullAway"
 # The compiler skips classes that are up to date, even if a quick build made them unchecked.
 rm -rf ./*/target/{classes,test-classes,maven-status}
-quietly maven test-compile # -q would hide the warnings
+maven test-compile | { grep -E '^\[(WARNING|ERROR)\]' || true; } # -q would hide the warnings

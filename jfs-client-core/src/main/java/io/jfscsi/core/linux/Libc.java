@@ -16,6 +16,7 @@ import java.util.Locale;
  * Functions of the C library whose arguments are all integers or addresses. They share one
  * downcall, because each further one adds to the time to start.
  */
+@SuppressWarnings("ImmutableEnumChecker") // A function's address never changes.
 public enum Libc {
   ACCEPT4,
   BIND,

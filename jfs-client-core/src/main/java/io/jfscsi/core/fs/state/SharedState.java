@@ -16,6 +16,7 @@ import java.nio.file.StandardOpenOption;
  * in use take memory. Any change to what an area holds needs a new {@link #VERSION}, and a reader
  * for the old one.
  */
+@SuppressWarnings("EnumOrdinal") // The order of the constants is the layout.
 public final class SharedState {
   public static final int VERSION = 1;
 
