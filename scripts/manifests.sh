@@ -5,4 +5,4 @@ need_helm
 
 folder=${1:-deploy/manifests}
 mkdir -p "$folder"
-helm template jfs-csi "${2:-charts/jfs-csi}" --namespace kube-system --kube-version 1.34.0 --skip-tests >"$folder/jfs-csi.yaml"
+helm template jfs-csi "${2:-charts/jfs-csi}" --namespace kube-system --kube-version 1.34.0 --no-hooks >"$folder/jfs-csi.yaml"

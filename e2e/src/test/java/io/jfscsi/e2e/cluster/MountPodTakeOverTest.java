@@ -21,16 +21,27 @@ class MountPodTakeOverTest {
     box = sandbox;
     box.storageClass();
     box.claim("data");
+    box.createPod("reader", "node2", "data");
     box.runPod("app", "node1", "data");
+    box.await("pod/reader", "condition=Ready");
     claim = MountedClaim.of(box, "data", "node1");
     application = BusyApplication.start(box, "app");
   }
 
   @Test
   void throughCrashesDeletionsRestartsAndANewSecret() {
+    String first = claim.mountPod();
+    claim.killWorker(first);
+    application.awaitProgress();
+    assertThat(claim.mountPods()).containsExactly(first);
+
     replacedAfter(pod -> claim.signal(pod, "SIGKILL"));
     awaitEvent(box, "app", "TakenOver", "had ended");
-    replacedAfter(pod -> claim.kubectl("delete", pod).output());
+
+    var far = MountedClaim.of(box, "data", "node2");
+    String farPod = far.mountPod();
+    replacedAfter(pod -> claim.kubectl("delete", pod, farPod).output());
+    far.successorOf(farPod);
     awaitEvent(box, "app", "TakenOver", "was deleted");
 
     String untouched = claim.mountPod();
@@ -47,17 +58,17 @@ class MountPodTakeOverTest {
     assertThat(claim.mountPod()).isEqualTo(working);
     replacedAfter(_ -> changeSecret("metaurl", box.metaUrl() + "?read-timeout=31s"));
 
-    verify();
     box.cluster().restartKubelet("node1");
-    eventually(() ->
-        assertThat(box.shell("app", "echo again >/data/latest; cat /data/latest").run().out())
-            .isEqualTo("again\n"));
-    box.kubectl("delete", "pod", "app").output();
+    eventually(() -> assertThat(box.shell("app", "true").run().exitCode()).isZero());
+    application.awaitProgress();
+    application.finishAndVerifyFrom("reader");
+    assertThat(claim.mounts()).hasSize(2);
+    box.kubectl("delete", "pods", "--all").output();
     claim.awaitNothingLeft();
   }
 
   @Test
-  void throughAnUpgradeAndAConfigMapWhoseMountPodCannotStart(Driver driver) {
+  void throughAnUpgradeAFrozenClientAndAMountPodThatCannotStart(Driver driver) {
     String original = claim.mountPod();
     String image = claim.get(original, ".spec.containers[0].image");
     for (String node : Cluster.NODES) {
@@ -77,7 +88,7 @@ class MountPodTakeOverTest {
     try {
       driver.install(
           "--set",
-          "image.tag=next",
+          "image.tag=next,node.abortAfter=20s",
           "--set-json",
           """
           globalConfig.mountPodPatch=[{"pvcSelector": {"matchStorageClassName": "%s", "matchLabels": {"broken": "yes"}},
@@ -88,11 +99,14 @@ class MountPodTakeOverTest {
       assertThat(claim.get(upgraded, ".spec.containers[0].image")).isEqualTo("jfs-csi:next");
       application.awaitProgress();
 
+      replacedAfter(pod -> claim.signal(pod, "SIGSTOP"));
+      awaitEvent(box, "app", "MountPodStuck");
+
       claim.republish("app");
       box.kubectl("label", "pvc", "data", "broken=yes").output();
       replacedAfter(pod -> claim.kubectl("delete", pod).output());
       awaitEvent(box, "app", "TakeOverFailed", "ErrImageNeverPull");
-      verify();
+      application.finishAndVerifyFrom("reader");
       box.kubectl("delete", "pods", "--all").output();
     } finally {
       driver.install();
@@ -115,10 +129,5 @@ class MountPodTakeOverTest {
             "{\"stringData\": {\"%s\": \"%s\"}}".formatted(key, value))
         .output();
     claim.republish("app");
-  }
-
-  private void verify() {
-    box.runPod("reader", "node2", "data");
-    application.finishAndVerifyFrom("reader");
   }
 }

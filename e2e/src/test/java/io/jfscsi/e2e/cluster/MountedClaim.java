@@ -89,6 +89,11 @@ record MountedClaim(Sandbox box, String volume, String node) {
         .output();
   }
 
+  /** Kills the process that serves the mount, and leaves its supervisor. */
+  void killWorker(String pod) {
+    kubectl("exec", pod, "--", "sh", "-ec", "kill -KILL $(cat /proc/1/task/*/children)").output();
+  }
+
   /** Makes kubelet publish the pod's volumes again now, as it does every minute. */
   void republish(String pod) {
     box.kubectl("annotate", "--overwrite", "pod", pod, "republish=" + System.nanoTime()).output();

@@ -3,6 +3,7 @@ package io.jfscsi.e2e.cluster;
 import static io.jfscsi.e2e.cluster.MountedClaim.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -14,12 +15,12 @@ import org.junit.jupiter.api.extension.ExtendWith;
 class NodeShutdownTest {
   @BeforeEach
   void claimAVolumeThatUploadsLate(Sandbox box) {
-    box.storageClass("mountOptions: [writeback, upload-delay=1h]");
+    box.storageClass("mountOptions: [writeback, upload-delay=1h, upload-limit=8]");
     box.claim("data");
   }
 
   @Test
-  void aDrainNeedsNoForceAndKeepsWhatIsSavedOnTheWayOut(Sandbox box) {
+  void aDrainKeepsWhatIsSavedOnTheWayOutThoughUploadsAreSlowAndThePluginRestarts(Sandbox box) {
     box.apply(
         """
         apiVersion: apps/v1
@@ -34,7 +35,7 @@ class NodeShutdownTest {
               containers:
                 - name: app
                   image: %s
-                  command: [sh, -c, "trap 'sleep 2; seq 100000 >/data/saved; exit' TERM; sleep 1000 & wait"]
+                  command: [sh, -c, "trap 'sleep 1; seq 500000 >/data/saved; exit' TERM; sleep 1000 & wait"]
                   volumeMounts: [{name: data, mountPath: /data}]
               volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
         """
@@ -42,17 +43,23 @@ class NodeShutdownTest {
     box.kubectl("rollout", "status", "statefulset/saver").output();
     var claim = MountedClaim.of(box, "data", "node2");
     try {
-      box.cluster()
-          .kubectl(
-              "drain",
-              "node2",
-              "--ignore-daemonsets",
-              "--timeout=2m",
-              "--pod-selector=app.kubernetes.io/component!=controller")
-          .output();
+      var drain =
+          CompletableFuture.supplyAsync(
+              box.cluster()
+                      .kubectl(
+                          "drain",
+                          "node2",
+                          "--ignore-daemonsets",
+                          "--timeout=2m",
+                          "--pod-selector=app.kubernetes.io/component!=controller")
+                  ::output);
+      // Once the pod's bind has gone, only the mount itself is left, and it is uploading.
+      eventually(() -> assertThat(claim.mounts()).hasSizeLessThan(2));
+      claim.kubectl("delete", claim.plugin()).output();
+      drain.join();
       claim.awaitNothingLeft();
       box.runPod("reader", "node1", "data");
-      assertThat(box.shell("reader", "tail -n 1 /data/saved").output()).isEqualTo("100000");
+      box.shell("reader", "seq 500000 | cmp - /data/saved").output();
       box.kubectl("delete", "statefulset", "saver").output();
     } finally {
       box.cluster().kubectl("uncordon", "node2").output();
@@ -65,7 +72,7 @@ class NodeShutdownTest {
     var claim = MountedClaim.of(box, "data", "node2");
     String before = claim.mountPod();
     String sum =
-        box.shell("app", "head -c 5000000 /dev/urandom | tee /data/file | md5sum; sync /data/file")
+        box.shell("app", "head -c 1000000 /dev/urandom | tee /data/file | md5sum; sync /data/file")
             .output();
 
     box.cluster().reboot("node2");

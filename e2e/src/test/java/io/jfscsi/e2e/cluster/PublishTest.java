@@ -63,6 +63,14 @@ class PublishTest {
                 + box.get("pod/first", ".metadata.uid")
                 + ".* 1.0");
 
+    assertThat(
+            box.cluster()
+                .helm("uninstall", Driver.RELEASE, "--namespace", Driver.NAMESPACE)
+                .run()
+                .text())
+        .contains("Stop the pods that use the driver first", near.volume() + " on node1");
+    near.kubectl("delete", "pod", "jfs-csi-nothing-mounted").output();
+
     box.kubectl("delete", "pod", "first").output();
     assertThat(box.shell("second", "md5sum </data/file").output()).isEqualTo(sum);
     assertThat(near.mountPods()).containsExactly(mountPod);
@@ -193,7 +201,8 @@ class PublishTest {
     staticVolume(box, "option", Sandbox.SECRET, "", "cache-size=plenty");
     staticVolume(
         box, "account", Sandbox.SECRET, "juicefs/mount-service-account: jfs-csi-controller", "");
-    List<String> claims = List.of("password", "unreachable", "option", "account");
+    staticVolume(box, "huge", Sandbox.SECRET, "juicefs/mount-memory-request: 900Ti", "");
+    List<String> claims = List.of("password", "unreachable", "option", "account", "huge");
     claims.forEach(claim -> box.createPod(claim, "node2", claim));
 
     awaitEvent(
@@ -201,6 +210,7 @@ class PublishTest {
     awaitEvent(box, "unreachable", "FailedMount", closedPort, "this node can reach it");
     awaitEvent(box, "option", "FailedMount", "cache-size", "mountOptions");
     awaitEvent(box, "account", "FailedMount", "node.allowedServiceAccounts");
+    awaitEvent(box, "huge", "FailedMount", "memory", "make room on the node");
     var refused = MountedClaim.of(box, "password", "node2");
     assertThat(
             box.kubectl("get", "events").output()
@@ -209,6 +219,39 @@ class PublishTest {
 
     box.kubectl("delete", "pods", "--all").output();
     claims.forEach(claim -> MountedClaim.of(box, claim, "node2").awaitNothingLeft());
+  }
+
+  @Test
+  void anEphemeralVolumeComesAndGoesWithItsPodAndSaysWhenItIsFull(Sandbox box) {
+    box.storageClass();
+    box.apply(
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: app}
+        spec:
+          nodeName: node2
+          terminationGracePeriodSeconds: 1
+          containers: [{name: app, image: "%s", volumeMounts: [{name: data, mountPath: /data}]}]
+          volumes:
+            - name: data
+              ephemeral:
+                volumeClaimTemplate:
+                  spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+        """
+            .formatted(Cluster.SHELL_IMAGE, box.name()));
+    box.await("pod/app", "condition=Ready");
+    var claim = MountedClaim.of(box, "app-data", "node2");
+
+    box.shell("app", "dd if=/dev/zero of=/data/all bs=1M count=1 conv=fsync").output();
+    assertThat(
+            box.shell("app", "dd if=/dev/zero of=/data/more bs=1M count=1 conv=fsync").run().err())
+        .contains("quota");
+    awaitEvent(box, "app", "VolumeFull", "raise the PVC's storage request");
+
+    box.kubectl("delete", "pod", "app").output();
+    box.await("pv/" + claim.volume(), "delete");
+    claim.awaitNothingLeft();
   }
 
   private static void staticVolume(

@@ -154,6 +154,6 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
         formats ? credentials.format() : Map.of(),
         mount,
         credentials.environment(),
-        plan.isReadOnly() ? 0 : plan.volume().capacityBytes());
+        plan.isReadOnly() ? 0 : plan.capacityBytes());
   }
 }

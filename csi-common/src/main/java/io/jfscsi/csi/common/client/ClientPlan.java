@@ -32,6 +32,7 @@ public record ClientPlan(
     ResourceRequirements resources,
     List<CacheDir> caches,
     List<String> hostPaths,
+    long capacityBytes,
     Duration deleteDelay,
     boolean cleanCache,
     List<String> notices) {
@@ -90,6 +91,7 @@ public record ClientPlan(
         resources,
         caches(options, volume, patch, variables),
         hostPaths,
+        config.enableSetQuota() ? volume.capacityBytes() : 0,
         patch.deleteDelay().orElse(volume.deleteDelay()),
         patch.cleanCache() || volume.cleanCache(),
         List.copyOf(notices));

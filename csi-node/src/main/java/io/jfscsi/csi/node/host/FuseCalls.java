@@ -45,7 +45,16 @@ public final class FuseCalls {
       Executors.newCachedThreadPool(Thread.ofPlatform().name("fuse-call-", 0).daemon().factory());
 
   public Space space(Path point) throws IOException, InterruptedException {
-    return call(
+    return await(measure(point));
+  }
+
+  /** Asks the mount a question without waiting, and returns how long it has owed the answer. */
+  public Duration probe(Path point) {
+    return Duration.ofNanos(System.nanoTime() - measure(point).startNanos());
+  }
+
+  private Call<Space> measure(Path point) {
+    return start(
         measuring,
         point,
         () -> {
@@ -59,12 +68,6 @@ public final class FuseCalls {
             return new Space(fields[2] * fields[1], fields[4] * fields[1], fields[5], fields[6]);
           }
         });
-  }
-
-  /** How long the mount has owed an answer to {@link #space}. */
-  public Duration silence(Path point) {
-    Call<Space> call = measuring.get(point);
-    return call == null ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - call.startNanos());
   }
 
   public String read(Path file) throws IOException, InterruptedException {
@@ -99,19 +102,25 @@ public final class FuseCalls {
 
   private <K, T> T call(Map<K, Call<T>> running, K key, Callable<T> work)
       throws IOException, InterruptedException {
-    Call<T> call =
-        running.computeIfAbsent(
-            key,
-            _ ->
-                new Call<>(
-                    System.nanoTime(),
-                    threads.submit(() -> {
-                      try {
-                        return work.call();
-                      } finally {
-                        running.remove(key);
-                      }
-                    })));
+    return await(start(running, key, work));
+  }
+
+  private <K, T> Call<T> start(Map<K, Call<T>> running, K key, Callable<T> work) {
+    return running.computeIfAbsent(
+        key,
+        _ ->
+            new Call<>(
+                System.nanoTime(),
+                threads.submit(() -> {
+                  try {
+                    return work.call();
+                  } finally {
+                    running.remove(key);
+                  }
+                })));
+  }
+
+  private static <T> T await(Call<T> call) throws IOException, InterruptedException {
     try {
       return call.result().get(DEADLINE_SECONDS, TimeUnit.SECONDS);
     } catch (TimeoutException e) {

@@ -106,6 +106,29 @@ public final class MountPods implements AutoCloseable {
     }
   }
 
+  /** The volumes that the driver's mount pods serve, each with its node. */
+  public static List<String> inUse(KubernetesClient api, String namespace, String driverName) {
+    return api
+        .pods()
+        .inNamespace(namespace)
+        .withLabel(LaunchPlanner.NAME_LABEL, LaunchPlanner.MOUNT_POD)
+        .list()
+        .getItems()
+        .stream()
+        .filter(pod -> isLiveAndOf(driverName, pod))
+        .map(pod ->
+            pod.getMetadata().getAnnotations().get(LaunchPlanner.VOLUME_ANNOTATION)
+                + " on "
+                + pod.getSpec().getNodeName())
+        .toList();
+  }
+
+  private static boolean isLiveAndOf(String driverName, Pod pod) {
+    return !pod.isMarkedForDeletion()
+        && driverName.equals(
+            pod.getMetadata().getAnnotations().get(LaunchPlanner.DRIVER_ANNOTATION));
+  }
+
   /** The pods that JuiceFS's own driver left here. */
   List<Pod> upstreams() {
     return informer.getStore().list().stream()
@@ -135,10 +158,7 @@ public final class MountPods implements AutoCloseable {
     Follower follower = followers.get(name);
     if (follower != null) {
       follower.changed(pod, removed);
-    } else if (!removed
-        && !pod.isMarkedForDeletion()
-        && driverName.equals(
-            pod.getMetadata().getAnnotations().get(LaunchPlanner.DRIVER_ANNOTATION))) {
+    } else if (!removed && isLiveAndOf(driverName, pod)) {
       delete(name, false);
     }
   }

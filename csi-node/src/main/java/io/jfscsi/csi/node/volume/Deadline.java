@@ -16,6 +16,10 @@ record Deadline(long nanos) {
     return after(Duration.ofDays(36_500));
   }
 
+  Deadline orSooner(Deadline other) {
+    return remainingNanos() < other.remainingNanos() ? this : other;
+  }
+
   long remainingNanos() {
     return nanos - System.nanoTime();
   }

@@ -22,6 +22,8 @@ final class Keeper {
   // A client that ends sooner has not ended the outage.
   private static final Duration PROVEN_AFTER = Duration.ofSeconds(10);
 
+  private static final int PROBES_BEFORE_GIVING_UP = 5;
+
   /** Why a mount moves to a new pod. */
   enum Reason {
     CRASH("had ended"),
@@ -48,7 +50,7 @@ final class Keeper {
   private int failures;
   private Deadline retryAt = Deadline.now();
   private Deadline provenAt = Deadline.now();
-  private Deadline patientUntil = Deadline.now();
+  private Deadline probeAt = Deadline.now();
   private @Nullable Deadline abortAt;
   private Deadline unmountAt = Deadline.now();
 
@@ -109,7 +111,26 @@ final class Keeper {
     if (mount.client().isGone()) {
       return rescue(mount);
     }
-    return volume.isWanted() ? keepCurrent(mount) : release(mount);
+    if (!volume.isWanted()) {
+      return release(mount);
+    }
+    return hasStopped(mount.client()) ? Deadline.now() : keepCurrent(mount).orSooner(probeAt);
+  }
+
+  /** Ends a client that lives but gives no answer, since its callers cannot even be killed. */
+  private boolean hasStopped(Client client) {
+    if (!probeAt.hasPassed()) {
+      return false;
+    }
+    probeAt = Deadline.after(node.abortAfter().dividedBy(PROBES_BEFORE_GIVING_UP));
+    if (node.calls().probe(volume.point).compareTo(node.abortAfter()) < 0) {
+      return false;
+    }
+    volume.warn(
+        "MountPodStuck",
+        "the mount pod " + client.podName() + " has stopped answering, and is being replaced");
+    client.dismiss(true);
+    return true;
   }
 
   private Deadline mountAnew() throws IOException, InterruptedException {
@@ -160,15 +181,7 @@ final class Keeper {
 
   private Deadline keepCurrent(ServedMount served) throws IOException, InterruptedException {
     Client client = served.client();
-    if (patientUntil.hasPassed()
-        && node.calls().silence(volume.point).compareTo(node.abortAfter()) > 0) {
-      volume.warn(
-          "MountPodStuck",
-          "the mount pod " + client.podName() + " has stopped answering, and is being replaced");
-      patientUntil = Deadline.after(node.abortAfter());
-      client.dismiss(true);
-      return Deadline.now();
-    }
+
     if (!retryAt.hasPassed()) {
       return retryAt;
     }
@@ -236,6 +249,8 @@ final class Keeper {
     }
     failures = 0;
     provenAt = Deadline.after(PROVEN_AFTER);
+    // The successor gets time to answer what its predecessor left unanswered.
+    probeAt = Deadline.after(node.abortAfter());
     volume.setServed(true);
     plans.save(next);
     node.metrics().takeOvers.labelValues(reason.label()).inc();

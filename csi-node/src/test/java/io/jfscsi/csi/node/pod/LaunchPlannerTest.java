@@ -129,6 +129,10 @@ class LaunchPlannerTest {
     attributes.put("capacity", "1000");
     assertThat(plan().settings().capacityBytes()).isEqualTo(1000);
 
+    config = "enableSetQuota: false";
+    assertThat(plan().settings().capacityBytes()).isZero();
+
+    config = "";
     options = "ro";
     assertThat(plan().settings().format()).isEmpty();
     assertThat(plan().settings().capacityBytes()).isZero();
