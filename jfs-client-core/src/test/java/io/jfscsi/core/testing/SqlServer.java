@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -34,16 +33,18 @@ public final class SqlServer {
   private final Path folder = ServerProcess.scratchFolder("sql");
   private final int port = ServerProcess.freePort();
   private final AtomicInteger volumes = new AtomicInteger();
+  private final Certificates certificates;
   private final ServerProcess process;
 
   private SqlServer(boolean isPostgres) {
     this.isPostgres = isPostgres;
     try {
+      certificates = Certificates.createIn(folder);
       process =
           new ServerProcess(
               folder, port, Map.of(), isPostgres ? preparePostgres() : prepareMariadb());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    } catch (IOException | InterruptedException e) {
+      throw new IllegalStateException(e);
     }
     Runtime.getRuntime()
         .addShutdownHook(
@@ -73,6 +74,11 @@ public final class SqlServer {
 
   public int port() {
     return port;
+  }
+
+  /** Who signed the certificate that the server shows to a client that asks for TLS. */
+  public Path authority() {
+    return certificates.authority();
   }
 
   /** The URL of a schema or database that nobody has used yet. */
@@ -114,7 +120,7 @@ public final class SqlServer {
         PASSWORD);
   }
 
-  private void execute(String sql) {
+  public void execute(String sql) {
     try (Connection connection = open(isPostgres ? "postgres" : "");
         Statement statement = connection.createStatement()) {
       statement.execute(sql);
@@ -130,6 +136,8 @@ public final class SqlServer {
     }
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
     Files.writeString(folder.resolve("password"), PASSWORD);
+    // The server wants a key file of its own user's.
+    Files.writeString(folder.resolve("server.pem"), Files.readString(certificates.key()));
     run(
         unprivileged(
             programs + "/initdb",
@@ -142,8 +150,12 @@ public final class SqlServer {
             "--encoding=UTF8",
             "--locale=C",
             "--no-sync"));
+    run(unprivileged("install", "-m600", "server.pem", "data/server.key"));
     return unprivileged(
         programs + "/postgres",
+        "-l",
+        "-c",
+        "ssl_cert_file=" + certificates.certificate(),
         "-D",
         "data",
         "-h",
@@ -190,12 +202,18 @@ public final class SqlServer {
     Path grant =
         Files.writeString(
             folder.resolve("grant.sql"),
-            "GRANT ALL ON *.* TO " + USER + " IDENTIFIED BY '" + PASSWORD + "';\n");
+            "GRANT ALL ON *.* TO "
+                + USER
+                + " IDENTIFIED BY '"
+                + PASSWORD
+                + "' WITH GRANT OPTION;\n");
     var command = new ArrayList<>(List.of("/usr/sbin/mariadbd"));
     command.addAll(common);
     command.addAll(
         List.of(
             "--bind-address=127.0.0.1",
+            "--ssl-cert=" + certificates.certificate(),
+            "--ssl-key=" + certificates.key(),
             "--port=" + port,
             "--socket=" + folder.resolve("socket"),
             "--init-file=" + grant));

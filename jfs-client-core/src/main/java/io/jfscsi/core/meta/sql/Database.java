@@ -88,6 +88,7 @@ final class Database implements AutoCloseable {
 
   <T> T read(Work<T> work) throws FsException {
     long start = System.nanoTime();
+    boolean replyLost = false;
     boolean interrupted = false;
     try {
       for (int attempt = 1; ; attempt++) {
@@ -99,8 +100,11 @@ final class Database implements AutoCloseable {
           Fault fault = classify(e);
           // A connection that died while idle says nothing of the server, so it earns one more try.
           boolean stale = attempt == 1 && fault == Fault.OUTAGE && pool != null;
+          replyLost |= fault == Fault.OUTAGE && pool != null;
           if (closed || (!stale && System.nanoTime() - start >= budget(fault).toNanos())) {
-            throw new FsException(fault.errno(), dialect.address() + ": " + describe(e), e);
+            // Any other errno would tell the caller that nothing was applied.
+            throw new FsException(
+                replyLost ? Errno.EIO : fault.errno(), dialect.address() + ": " + describe(e), e);
           }
           if (fault == Fault.OUTAGE && attempt == 2) {
             LOG.warn("{}: {}; trying again", dialect.address(), describe(e));

@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 /** {@code mysql://user:password@(host:3306)/database}, for MySQL and MariaDB. */
 final class Mysql extends Dialect {
   private static final String EXAMPLE = "mysql://user:password@(host:3306)/database";
+  private static final String AUTHORITY = "tls-ca-cert-file";
   private static final Pattern PLACE =
       Pattern.compile(
           "(?:unix\\((?<socket>.+)\\)|(?:tcp)?\\((?<wrapped>.*)\\)|(?<plain>[^/]*))(?:/(?<database>.*))?");
@@ -25,6 +26,7 @@ final class Mysql extends Dialect {
     this.url = url;
     url.refuseOptionsBut(
         "tls",
+        AUTHORITY,
         "timeout",
         "charset",
         "collation",
@@ -71,13 +73,20 @@ final class Mysql extends Dialect {
     driver.setProperty("allowPublicKeyRetrieval", "true");
     driver.setProperty("connectTimeout", "10000");
     driver.setProperty("socketTimeout", "60000");
+    String tls =
+        url.has(AUTHORITY)
+            ? url.choice("tls", "true")
+            : url.choice("tls", "false", "true", "skip-verify");
     driver.setProperty(
         "sslMode",
-        switch (url.choice("tls", "false", "true", "skip-verify")) {
+        switch (tls) {
           case "true" -> "verify-full";
           case "skip-verify" -> "trust";
           default -> "disable";
         });
+    if (url.has(AUTHORITY)) {
+      driver.setProperty("serverSslCert", url.file(AUTHORITY));
+    }
     if (!socket.isEmpty()) {
       driver.setProperty("socketFactory", MysqlSocketFactory.class.getName());
       driver.setProperty(MysqlSocketFactory.PATH, socket);

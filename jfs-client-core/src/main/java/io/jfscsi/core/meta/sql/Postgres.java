@@ -127,7 +127,7 @@ final class Postgres extends Dialect {
     if (authority.equals("system")) {
       mode = "verify-full";
     } else if (!authority.isEmpty()) {
-      driver.setProperty("sslrootcert", authority);
+      driver.setProperty("sslrootcert", url.file("sslrootcert"));
       mode = mode.equals("require") ? "verify-ca" : mode;
     }
     if (mode.startsWith("verify") && !driver.containsKey("sslrootcert")) {

@@ -6,6 +6,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.log.Redaction;
 import io.jfscsi.core.meta.engine.EngineOptions;
+import java.io.File;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +24,11 @@ final class SqlUrl {
   private static final Set<String> COMMON =
       Set.of("table_prefix", "max_open_conns", "max_idle_conns", "max_idle_time", "max_life_time");
   private static final Pattern SERVER = Pattern.compile("(\\[[\\w:.%]+]|[\\w.-]+)(?::(\\d{1,5}))?");
+
+  /** An '@' after this belongs to the option's value. */
+  private static final Pattern CREDENTIAL_OPTION =
+      Pattern.compile("[?&](?:user|password|sslpassword)=");
+
   private final String scheme;
   private final String place;
   private final String[] credentials;
@@ -34,7 +40,11 @@ final class SqlUrl {
     scheme = url.substring(0, url.indexOf(':')).toLowerCase(Locale.ROOT);
     String rest = url.substring(url.indexOf(':') + 3);
     // The last '@', because people leave that character unescaped in passwords.
-    int at = scheme.startsWith("sqlite") ? -1 : rest.lastIndexOf('@');
+    Matcher optionsStart = CREDENTIAL_OPTION.matcher(rest);
+    int at =
+        scheme.startsWith("sqlite")
+            ? -1
+            : rest.lastIndexOf('@', optionsStart.find() ? optionsStart.start() : rest.length());
     credentials = rest.substring(0, Math.max(at, 0)).split(":", 2);
     String[] placeAndQuery = rest.substring(at + 1).split("\\?", 2);
     place = placeAndQuery[0];
@@ -89,6 +99,16 @@ final class SqlUrl {
       throw new FsException(Errno.EINVAL, name + " in the metadata URL must be a whole number");
     }
     return Integer.parseInt(option(name, ""));
+  }
+
+  /** The absolute path of a file that an option names. */
+  String file(String name) throws FsException {
+    var file = new File(option(name, ""));
+    if (!file.isFile() || !file.canRead()) {
+      throw new FsException(
+          Errno.EINVAL, "cannot read " + file + ", the " + name + " of the metadata URL");
+    }
+    return file.getAbsolutePath();
   }
 
   /** One of these words, in any case; the first if the option is not given. */
