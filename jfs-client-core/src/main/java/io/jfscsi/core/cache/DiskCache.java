@@ -49,6 +49,19 @@ public final class DiskCache implements BlockCache {
     }
   }
 
+  /** Removes the blocks of a cache that is closed. Those that wait for upload stay. */
+  public static void clean(Setting setting, CacheOptions options) throws FsException {
+    for (Path root : CachePaths.expand(options.directories())) {
+      var folder =
+          new BlockFolder(root.resolve(setting.uuid()).resolve("raw"), setting.flag("HashPrefix"));
+      try {
+        folder.scan((block, _) -> CacheFile.delete(folder.path(block)));
+      } catch (IOException e) {
+        log.warn("Could not clean {}: {}", root, e.toString());
+      }
+    }
+  }
+
   List<CacheDirectory> directories() {
     return directories;
   }

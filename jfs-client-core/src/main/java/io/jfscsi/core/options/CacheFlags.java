@@ -57,6 +57,9 @@ final class CacheFlags {
       description = "Cache only small files and blocks that are read at random.")
   boolean partialOnly;
 
+  @Option(names = "--clean-cache", description = "Empty the disk cache after the unmount.")
+  boolean clean;
+
   @Option(
       names = "--cache-large-write",
       description = "Also cache full blocks as they are written.")

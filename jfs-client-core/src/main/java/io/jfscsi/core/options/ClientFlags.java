@@ -171,6 +171,10 @@ public final class ClientFlags {
     return meta.backupSkipsTrash;
   }
 
+  public boolean cleansCache() {
+    return cache.clean && cache().onDisk();
+  }
+
   public boolean checkStorage() {
     return store.check;
   }

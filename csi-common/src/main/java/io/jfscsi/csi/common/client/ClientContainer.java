@@ -2,6 +2,7 @@ package io.jfscsi.csi.common.client;
 
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.jfscsi.core.FsException;
@@ -118,7 +119,7 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
             Objects.requireNonNullElse(patch.imagePullPolicy(), image.pullPolicy()))
         .withTerminationMessagePolicy("FallbackToLogsOnError")
         .withResources(plan.resources())
-        .withEnv(patch.env())
+        .withEnv(environment(plan))
         .withVolumeMounts(storage.mounts)
         .withVolumeDevices(patch.volumeDevices())
         .withLifecycle(patch.lifecycle())
@@ -129,6 +130,14 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
     }
     return new ClientContainer(
         container.build(), List.copyOf(storage.volumes), settings(plan, cacheDirectories));
+  }
+
+  private static List<EnvVar> environment(ClientPlan plan) {
+    List<EnvVar> variables = new ArrayList<>(plan.patch().env());
+    if (!plan.options().logLevel().isEmpty()) {
+      variables.add(new EnvVar("JFS_LOG_LEVEL", plan.options().logLevel(), null));
+    }
+    return variables;
   }
 
   private static ClientSettings settings(ClientPlan plan, List<String> cacheDirectories)
@@ -142,7 +151,10 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
       boolean sharesPorts = Boolean.TRUE.equals(plan.patch().hostNetwork());
       options = options.with("metrics", "0.0.0.0:" + (sharesPorts ? 0 : METRICS_PORT));
     }
-    List<String> mount = new ArrayList<>(List.of("-o", options.toString()));
+    if (plan.cleanCache()) {
+      options = options.with("clean-cache", "");
+    }
+    List<String> mount = new ArrayList<>(options.arguments());
     // Apart from the list, because a directory's name may hold a comma.
     mount.add("--subdir=" + plan.volume().directory());
 

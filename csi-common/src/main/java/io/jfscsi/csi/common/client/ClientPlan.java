@@ -101,14 +101,6 @@ public record ClientPlan(
     return options.isOn("ro") || options.isOn("read-only");
   }
 
-  /** The directories of the node that hold this volume's cache and no other's. */
-  public List<String> hostCaches() {
-    return caches.stream()
-        .filter(CacheDir.HostPath.class::isInstance)
-        .map(cache -> ((CacheDir.HostPath) cache).path() + "/" + name)
-        .toList();
-  }
-
   private static List<CacheDir> caches(
       MountOptions options, VolumeSettings volume, PodPatch patch, Map<String, String> variables)
       throws FsException {

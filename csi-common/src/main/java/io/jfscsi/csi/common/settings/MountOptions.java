@@ -67,6 +67,16 @@ public final class MountOptions {
     return new MountOptions(list.without(name));
   }
 
+  /** The client's arguments. An unknown name is refused. */
+  public List<String> arguments() throws FsException {
+    return list.arguments();
+  }
+
+  /** The log level that the options ask for, or "". */
+  public String logLevel() {
+    return list.logLevel();
+  }
+
   /** The options joined by commas. */
   @Override
   public String toString() {

@@ -28,8 +28,7 @@ public final class FuseMount {
   public static FuseMount create(Path point, List<String> flags) throws IOException {
     Binds.remove(point);
     Files.createDirectories(point);
-    List<String> options =
-        new ArrayList<>(List.of("nosuid", "nodev", "allow_other", "default_permissions"));
+    List<String> options = new ArrayList<>(List.of("nosuid", "nodev", "allow_other"));
     options.addAll(flags);
     return new FuseMount(
         point, List.of(FuseMounts.mount(point, SOURCE_PREFIX + point.getFileName(), options)));

@@ -69,6 +69,10 @@ public record LaunchPlanner(
             .build();
     List<String> flags =
         new ArrayList<>(KERNEL_FLAGS.stream().filter(plan.options()::isOn).toList());
+    // The kernel would judge callers by who they are, and not by whom they act as.
+    if (plan.options().value("all-squash").isEmpty()) {
+      flags.add("default_permissions");
+    }
     if (plan.isReadOnly()) {
       flags.add("ro");
     }

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.options.ClientFlags;
 import io.jfscsi.core.options.OptionList;
 import io.jfscsi.csi.common.client.ClientContainer;
 import io.jfscsi.csi.common.settings.DriverConfig;
@@ -136,7 +138,7 @@ class LaunchPlannerTest {
     options = "ro";
     assertThat(plan().settings().format()).isEmpty();
     assertThat(plan().settings().capacityBytes()).isZero();
-    assertThat(plan().shape().kernelFlags()).containsExactly("ro");
+    assertThat(plan().shape().kernelFlags()).containsExactly("default_permissions", "ro");
   }
 
   @Test
@@ -151,6 +153,20 @@ class LaunchPlannerTest {
 
     options = "subdir=/other";
     assertThat(plan().shape()).isNotEqualTo(first.shape());
+  }
+
+  @Test
+  void theClientUnderstandsWhatItIsSent() throws FsException {
+    options = "subdir=\"a, b\",attrcacheto=5,noatime,log-level=debug";
+    attributes.put("juicefs/clean-cache", "true");
+    var flags = ClientFlags.parse(plan().settings().mount());
+
+    assertThat(flags.subdir()).isEqualTo("/a, b");
+    assertThat(flags.cleansCache()).isTrue();
+    assertThat(container().getEnv()).contains(new EnvVar("JFS_LOG_LEVEL", "debug", null));
+
+    options = "cache-sise=1";
+    assertThatThrownBy(this::plan).hasMessage("unknown mount option 'cache-sise'");
   }
 
   @Test
@@ -187,6 +203,6 @@ class LaunchPlannerTest {
   }
 
   private OptionList clientOptions() throws FsException {
-    return OptionList.of(List.of(plan().settings().mount().get(1)));
+    return OptionList.of(plan().settings().mount());
   }
 }
