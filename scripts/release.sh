@@ -21,10 +21,10 @@ pack_chart() {
   mv "$work/jfs-csi.yaml" "$out/jfs-csi-$version.yaml"
 }
 
-# The jars keep the time that the AOT caches expect, and the drivers stay in the image.
+# The jars keep the time that the AOT caches expect, and the doctor needs the controller's.
 pack_client() {
-  (cd "$DIST" && ls -d LICENSE runtime libexec bin/{jfs,mount.jfs} lib/{mount-pod.classpath,jfs*.aot} &&
-    sed 's:^:lib/:' lib/mount-pod.classpath) >"$work/client"
+  (cd "$DIST" && ls -d LICENSE runtime libexec bin/{jfs,kubectl-jfs,mount.jfs} lib/{{mount-pod,csi-controller}.classpath,jfs*.aot} &&
+    sort -u lib/{mount-pod,csi-controller}.classpath | sed 's:^:lib/:') >"$work/client"
   tar -C "$DIST" -T "$work/client" --sort=name --owner=0 --group=0 --numeric-owner --mtime=@1 \
     --transform "s:^:jfs-$version/:S" -I 'gzip -n -3' -cf "$out/jfs-$version-$platform.tar.gz"
 }

@@ -372,6 +372,8 @@ apiVersion: storage.k8s.io/v1
 kind: CSIDriver
 metadata:
   name: "csi.juicefs.com"
+  # Tells "jfs doctor" where the driver runs.
+  annotations: {jfs-csi.io/namespace: "kube-system"}
 spec:
   attachRequired: false
   podInfoOnMount: true

@@ -2,6 +2,8 @@ apiVersion: storage.k8s.io/v1
 kind: CSIDriver
 metadata:
   name: {{ .Values.driverName | quote }}
+  # Tells "jfs doctor" where the driver runs.
+  annotations: {jfs-csi.io/namespace: {{ .Release.Namespace | quote }}}
 spec:
   attachRequired: false
   podInfoOnMount: true

@@ -2,6 +2,7 @@ package io.jfscsi.core.log;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The last guard against a secret in a message, for text that a library or a server wrote. */
@@ -29,12 +30,17 @@ public final class Redaction {
 
   /** Masks the password of a URL from now on, whatever characters it has. */
   public static void hidePasswordOf(String url) {
+    passwordOf(url).ifPresent(password -> remember(":" + password + "@"));
+  }
+
+  /** A URL's password, as it is written there. */
+  public static Optional<String> passwordOf(String url) {
     int scheme = url.indexOf("://");
     int start = url.indexOf(':', scheme < 0 ? 0 : scheme + 3);
     int end = url.lastIndexOf('@');
-    if (start >= 0 && end > start + 1) {
-      remember(url.substring(start, end + 1));
-    }
+    return start >= 0 && end > start + 1
+        ? Optional.of(url.substring(start + 1, end))
+        : Optional.empty();
   }
 
   private static synchronized void remember(String secret) {

@@ -14,6 +14,7 @@ import io.jfscsi.core.store.StoreOptions;
 import io.jfscsi.core.volume.Secrets;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -49,7 +50,7 @@ final class ConfigCommand extends Subcommand {
     try (Engine engine = connect(url)) {
       Setting stored = Metadata.loadSetting(engine);
       if (!seal
-          && spec().mixins().get("options").options().stream()
+          && Objects.requireNonNull(spec().mixins().get("options")).options().stream()
               .noneMatch(option ->
                   spec().commandLine().getParseResult().hasMatchedOption(option.longestName()))) {
         out().println(Secrets.withoutSecrets(stored).toJson());

@@ -25,14 +25,14 @@ import java.util.stream.Stream;
 /**
  * What a claim's client needs to know: from its PV, or foreseen from its class until it has one.
  */
-record ClaimedVolume(
+public record ClaimedVolume(
     PersistentVolumeClaim claim, String handle, VolumeSettings settings, SecretRef secret) {
   private static final String SECRET = ClassSettings.RESERVED + "node-publish-secret-";
   private static final Pattern SECRET_TEMPLATE =
       Pattern.compile("\\$\\{(?:pvc\\.annotations\\['([^']*)']|([\\w.]+))}");
 
   /** Empty for another driver's claim. ENOENT if nothing says yet whose it is. */
-  static Optional<ClaimedVolume> of(
+  public static Optional<ClaimedVolume> of(
       KubernetesClient client, String driverName, PersistentVolumeClaim claim) throws FsException {
     String volumeName = Objects.requireNonNullElse(claim.getSpec().getVolumeName(), "");
     if (volumeName.isEmpty()) {

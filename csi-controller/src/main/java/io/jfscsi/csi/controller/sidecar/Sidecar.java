@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
  * @param volume the pod's volume that names the claim
  * @param id names the mount point on the node and the Secret with the client's settings
  */
-record Sidecar(String volume, int index, String id) {
+public record Sidecar(String volume, int index, String id) {
   private static final String ANNOTATION = "csi.juicefs.com/sidecars";
   private static final Pattern ENTRY = Pattern.compile("([a-z0-9-]+)=([0-9a-f]{32})");
 
@@ -26,7 +26,7 @@ record Sidecar(String volume, int index, String id) {
   }
 
   /** Those that the pod's annotation lists. Its author may have written that. */
-  static List<Sidecar> of(Pod pod) {
+  public static List<Sidecar> of(Pod pod) {
     List<Sidecar> sidecars = new ArrayList<>();
     Matcher entry = ENTRY.matcher(pod.getMetadata().getAnnotations().getOrDefault(ANNOTATION, ""));
     while (entry.find()) {
@@ -48,7 +48,7 @@ record Sidecar(String volume, int index, String id) {
                 .collect(Collectors.joining(",")));
   }
 
-  String container() {
+  public String container() {
     return ClientContainer.NAME + (index == 0 ? "" : "-" + index);
   }
 
@@ -61,11 +61,11 @@ record Sidecar(String volume, int index, String id) {
     return "jfs-sidecar-" + id;
   }
 
-  String mountPoint() {
+  public String mountPoint() {
     return ClientContainer.SIDECAR_DIRECTORY + "/" + id;
   }
 
-  Optional<Volume> source(Pod pod) {
+  public Optional<Volume> source(Pod pod) {
     return pod.getSpec().getVolumes().stream()
         .filter(found -> found.getName().equals(volume))
         .findFirst();

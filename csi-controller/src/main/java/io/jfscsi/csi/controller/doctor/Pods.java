@@ -1,0 +1,76 @@
+package io.jfscsi.csi.controller.doctor;
+
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.jfscsi.csi.controller.sidecar.Sidecar;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What a pod's spec and status say. */
+final class Pods {
+  private Pods() {}
+
+  static String name(HasMetadata object) {
+    return object.getMetadata().getNamespace() + "/" + object.getMetadata().getName();
+  }
+
+  static String node(Pod pod) {
+    return Objects.requireNonNullElse(pod.getSpec().getNodeName(), "");
+  }
+
+  static boolean isReady(Pod pod) {
+    return pod.getStatus().getConditions().stream()
+        .anyMatch(condition ->
+            condition.getType().equals("Ready") && condition.getStatus().equals("True"));
+  }
+
+  static boolean hasEnded(Pod pod) {
+    return List.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
+  }
+
+  /** The phase, with the reasons why the pod or its containers do not run. */
+  static String state(Pod pod) {
+    PodStatus status = pod.getStatus();
+    Stream<String> containers =
+        Stream.concat(
+                status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
+            .map(ContainerStatus::getState)
+            .filter(Objects::nonNull)
+            .flatMap(state ->
+                Stream.of(
+                    state.getWaiting() == null ? "" : state.getWaiting().getReason(),
+                    state.getTerminated() == null ? "" : state.getTerminated().getReason()));
+    return Stream.concat(Stream.of(status.getPhase(), status.getReason()), containers)
+        .filter(word -> word != null && !word.isEmpty())
+        .distinct()
+        .collect(Collectors.joining(", "));
+  }
+
+  static List<String> claims(Pod pod) {
+    return pod.getSpec().getVolumes().stream()
+        .flatMap(volume -> claim(pod, volume).stream())
+        .distinct()
+        .toList();
+  }
+
+  static Optional<String> claim(Pod pod, Volume volume) {
+    return volume.getEphemeral() != null
+        ? Optional.of(pod.getMetadata().getName() + "-" + volume.getName())
+        : Optional.ofNullable(volume.getPersistentVolumeClaim())
+            .map(source -> source.getClaimName());
+  }
+
+  /** The sidecar that serves this claim to the pod. */
+  static Optional<Sidecar> sidecar(Pod pod, String claim) {
+    return Sidecar.of(pod).stream()
+        .filter(sidecar ->
+            sidecar.source(pod).flatMap(volume -> claim(pod, volume)).equals(Optional.of(claim)))
+        .findFirst();
+  }
+}
