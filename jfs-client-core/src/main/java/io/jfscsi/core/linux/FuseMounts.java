@@ -2,6 +2,7 @@ package io.jfscsi.core.linux;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,6 +14,7 @@ public final class FuseMounts {
   /** The type that JuiceFS's mounts have, by which its commands and its driver know them. */
   public static final String SUBTYPE = "juicefs";
 
+  private static final int ENOTCONN = 107;
   private static final int MNT_DETACH = 2;
   private static final int UMOUNT_NOFOLLOW = 8;
   private static final Map<String, Integer> FLAGS =
@@ -95,6 +97,27 @@ public final class FuseMounts {
         throw new IOException("fusermount3 could not mount at " + point);
       }
       return message.descriptors().getFirst();
+    }
+  }
+
+  /** Whether the kernel still has a file system on this device. */
+  public static boolean isConnected(int device) {
+    try (Arena arena = Arena.ofConfined()) {
+      // With no events asked for, only the end of the connection is reported.
+      return Libc.POLL.call(arena.allocateFrom(ValueLayout.JAVA_INT, device, 0).address(), 1, 0)
+          == 0;
+    }
+  }
+
+  /**
+   * Whether a mount has lost its client for good. Unlike the other calls, this waits for a live one
+   * to answer.
+   */
+  public static boolean isDead(Path point) {
+    try (Arena arena = Arena.ofConfined()) {
+      return Libc.STATFS.call(
+              arena.allocateFrom(point.toString()).address(), arena.allocate(256, 8).address())
+          == -ENOTCONN;
     }
   }
 

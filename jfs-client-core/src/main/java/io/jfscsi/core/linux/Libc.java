@@ -53,7 +53,8 @@ public enum Libc {
   WAITPID,
   WRITE,
   WRITEV,
-  EVENTFD,
+  DUP2,
+  SYSCALL,
   SCHED_YIELD;
 
   public static final int O_RDWR = 2;

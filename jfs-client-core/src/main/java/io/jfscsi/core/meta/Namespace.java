@@ -5,6 +5,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Attr;
+import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,18 @@ public final class Namespace {
     }
     Names.requireValid(name);
     return lookups.find(caller, new Key.Edge(directory, name));
+  }
+
+  /**
+   * For how long the name may not have led to this inode, or {@link Long#MAX_VALUE} if it is not
+   * known to. Asks nobody.
+   */
+  public long ageOf(long parent, Bytes name, long inode) {
+    Records.Aged<Entry> entry =
+        context.records().cached(new Key.Edge(root.in(parent), name), Long.MAX_VALUE);
+    return entry != null && entry.value() != null && entry.value().inode() == inode
+        ? entry.ageNanos()
+        : Long.MAX_VALUE;
   }
 
   /** Makes the next lookup of this name ask the engine. */

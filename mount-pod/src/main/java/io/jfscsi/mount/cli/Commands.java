@@ -9,6 +9,9 @@ final class Commands {
   private static final List<String> NAMES =
       List.of(
           "format",
+          "mount",
+          "umount",
+          "serve",
           "dump",
           "load",
           "gc",
@@ -47,6 +50,9 @@ final class Commands {
   private static @Nullable Object create(String name) {
     return switch (name) {
       case "format" -> new FormatCommand();
+      case "mount" -> new MountCommand();
+      case "umount" -> new UmountCommand();
+      case "serve" -> new ServeCommand();
       case "dump" -> new DumpCommand();
       case "load" -> new LoadCommand();
       case "gc" -> new GcCommand();

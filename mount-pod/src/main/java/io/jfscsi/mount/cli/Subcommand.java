@@ -6,6 +6,7 @@ import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.volume.VolumeOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,11 @@ abstract class Subcommand implements Callable<Integer> {
 
   final CommandSpec spec() {
     return Objects.requireNonNull(spec);
+  }
+
+  /** The variables that make a child process log as this one does. */
+  final Map<String, String> logEnvironment() {
+    return ((Jfs) spec().root().userObject()).logEnvironment();
   }
 
   /** To throw for arguments that do not go together: exit 2. */

@@ -49,7 +49,9 @@ public final class SharedState {
     /** Tells one volume and subdirectory from another. */
     VOLUME,
     /** What was agreed with the kernel at INIT. */
-    FEATURES
+    FEATURES,
+    /** How many request slots have ever been used. */
+    SLOTS
   }
 
   private final FileChannel file;

@@ -1,0 +1,65 @@
+package io.jfscsi.mount.fuse;
+
+import io.jfscsi.core.meta.Caller;
+import io.jfscsi.core.options.FuseFlags;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+
+/** Tells on whose behalf a request runs. */
+final class Callers {
+  private final FuseFlags flags;
+
+  Callers(FuseFlags flags) {
+    this.flags = flags;
+  }
+
+  Caller of(Request request) {
+    int uid = request.uid();
+    int pid = request.pid();
+    FuseFlags.Owner squashed =
+        flags.allSquash() != null ? flags.allSquash() : uid == 0 ? flags.rootSquash() : null;
+    return squashed != null
+        ? new Caller(
+            squashed.uid(),
+            squashed.gid(),
+            pid,
+            _ -> false,
+            false,
+            request::isInterrupted,
+            request.lane())
+        : new Caller(
+            uid,
+            request.gid(),
+            pid,
+            group -> isMember(pid, uid, group),
+            true,
+            request::isInterrupted,
+            request.lane());
+  }
+
+  int umask(int callers) {
+    return Objects.requireNonNullElse(flags.umask(), callers);
+  }
+
+  /** In a container the pid may name another process or none, so the user must match too. */
+  private static boolean isMember(int pid, int uid, int group) {
+    try {
+      List<String> status =
+          Files.readAllLines(Path.of("/proc/" + pid + "/status"), StandardCharsets.ISO_8859_1);
+      return lists(status, "Uid:", uid) && lists(status, "Groups:", group);
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static boolean lists(List<String> status, String field, int id) {
+    return status.stream()
+        .anyMatch(line ->
+            line.startsWith(field)
+                && List.of(line.split("\\s+")).contains(Integer.toUnsignedString(id)));
+  }
+}

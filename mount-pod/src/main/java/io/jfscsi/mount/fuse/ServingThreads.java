@@ -1,0 +1,198 @@
+package io.jfscsi.mount.fuse;
+
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.linux.Libc;
+import io.jfscsi.core.linux.SystemException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Answers each request on the thread that read it. Waking a thread costs more than most answers, so
+ * one thread attends the device, and another is called only when requests overlap or one waits.
+ */
+final class ServingThreads {
+  private static final Logger LOG = LoggerFactory.getLogger(ServingThreads.class);
+  private static final int ENODEV = 19;
+  private static final long SPIN_NANOS = 60_000;
+  private static final long TICK_NANOS = 400_000;
+  private static final int QUIET_TICKS = 25;
+  private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final long STACK_BYTES = 512 << 10;
+  private static final int MAX_LOCK_WAITERS = Slots.COUNT - 192;
+
+  private final Device device;
+  private final Slots slots;
+  private final int maxThreads;
+  private final Consumer<Request> answerer;
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private final Thread watch =
+      Thread.ofPlatform().daemon().name("fuse-watch").unstarted(this::watch);
+  private final AtomicBoolean attended = new AtomicBoolean();
+  private final AtomicInteger answering = new AtomicInteger();
+  private final Deque<Thread> resting = new ArrayDeque<>();
+  private int threads;
+  private volatile int lockWaiters;
+  private volatile long received;
+  private volatile boolean watchSleeps;
+  private volatile boolean spinPays;
+
+  ServingThreads(Device device, Slots slots, int maxThreads, Consumer<Request> answerer) {
+    this.device = device;
+    this.slots = slots;
+    this.maxThreads = maxThreads;
+    this.answerer = answerer;
+  }
+
+  synchronized void start(List<Request> unanswered) {
+    unanswered.forEach(this::spawn);
+    spawn(slots.take());
+    watch.start();
+  }
+
+  /** Completes when the kernel has ended the mount. */
+  CompletableFuture<Boolean> ended() {
+    return ended;
+  }
+
+  private void spawn(Request slot) {
+    threads++;
+    Thread.ofPlatform().daemon().name("fuse").stackSize(STACK_BYTES).start(() -> serve(slot));
+  }
+
+  private void serve(Request slot) {
+    if (slot.isReplayed()) {
+      answerer.accept(slot);
+    }
+    for (boolean needed = true; needed; ) {
+      needed = attended.compareAndSet(false, true) ? answerNext(slot) : rest();
+    }
+    slots.give(slot);
+    synchronized (this) {
+      threads--;
+    }
+  }
+
+  private boolean answerNext(Request slot) {
+    if (!receive(slot)) {
+      ended.complete(true);
+      return false;
+    }
+    received = received + 1;
+    attended.set(false);
+    if (answering.getAndIncrement() > lockWaiters) {
+      callAnother();
+    } else if (watchSleeps) {
+      watchSleeps = false;
+      LockSupport.unpark(watch);
+    }
+    answerer.accept(slot);
+    answering.decrementAndGet();
+    return true;
+  }
+
+  /** Polls briefly, as long as requests have been following each other closely, and then sleeps. */
+  private boolean receive(Request slot) {
+    long start = System.nanoTime();
+    while (true) {
+      int result = slot.readFrom(device);
+      long waited = System.nanoTime() - start;
+      if (result > 0) {
+        spinPays = waited < 4 * SPIN_NANOS;
+        return true;
+      } else if (result == -Errno.EAGAIN.number()) {
+        if (spinPays && waited < SPIN_NANOS) {
+          Thread.yield();
+        } else {
+          device.await(Duration.ofDays(1));
+        }
+      } else if (result != -Libc.EINTR && result != -Errno.ENOENT.number()) {
+        if (result != -ENODEV) {
+          LOG.error("{}", new SystemException("cannot read the FUSE device", -result).getMessage());
+        }
+        return false;
+      }
+    }
+  }
+
+  /** False if this thread was not needed for a while. */
+  private boolean rest() {
+    Thread self = Thread.currentThread();
+    synchronized (this) {
+      resting.addFirst(self);
+    }
+    long deadline = System.nanoTime() + IDLE_NANOS;
+    // Whoever left the device just now may have found no thread to call.
+    while (attended.get() && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(deadline - System.nanoTime());
+      synchronized (this) {
+        if (!resting.contains(self)) {
+          return true;
+        }
+      }
+    }
+    synchronized (this) {
+      return !resting.remove(self) || !attended.get();
+    }
+  }
+
+  private synchronized void callAnother() {
+    Thread next = resting.pollFirst();
+    if (next != null) {
+      LockSupport.unpark(next);
+    } else if (threads - lockWaiters < maxThreads && threads < Slots.COUNT) {
+      spawn(slots.take());
+    }
+  }
+
+  /** Looks after the device while a lone request takes long. It sleeps when nothing happens. */
+  private void watch() {
+    long seen = -1;
+    for (int quiet = 0; !ended.isDone(); ) {
+      LockSupport.parkNanos(quiet > QUIET_TICKS ? 25 * TICK_NANOS : TICK_NANOS);
+      quiet = seen == received ? quiet + 1 : 0;
+      seen = received;
+      if (!attended.get()) {
+        if (quiet > 0 && (quiet >= QUIET_TICKS || device.await(Duration.ZERO))) {
+          callAnother();
+        }
+      } else if (quiet >= QUIET_TICKS) {
+        watchSleeps = true;
+        while (watchSleeps && attended.get() && seen == received) {
+          LockSupport.park();
+        }
+        watchSleeps = false;
+        quiet = 0;
+      }
+    }
+  }
+
+  /**
+   * Until {@link #endLockWait}, the thread needs little memory and does not count against the
+   * limit.
+   */
+  void beginLockWait(Request request) throws FsException {
+    synchronized (this) {
+      if (lockWaiters == MAX_LOCK_WAITERS) {
+        throw new FsException(
+            Errno.ENOLCK, "at most " + MAX_LOCK_WAITERS + " callers can wait for locks");
+      }
+      lockWaiters = lockWaiters + 1;
+    }
+    request.shrink();
+  }
+
+  synchronized void endLockWait() {
+    lockWaiters = lockWaiters - 1;
+  }
+}

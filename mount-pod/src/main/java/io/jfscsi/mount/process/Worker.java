@@ -1,0 +1,128 @@
+package io.jfscsi.mount.process;
+
+import io.jfscsi.core.FsException;
+import io.jfscsi.core.fs.state.SharedState;
+import io.jfscsi.core.handover.ClientSettings;
+import io.jfscsi.core.handover.Signal;
+import io.jfscsi.core.linux.ChildProcess;
+import io.jfscsi.core.linux.Libc;
+import io.jfscsi.core.linux.UnixSocket;
+import io.jfscsi.core.log.Logs;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The process that serves. Its supervisor speaks the hand-over messages to it, with two
+ * differences: SERVE brings the settings if no PREPARE did, and STOP ends the session. It exits
+ * with 0 only once the mount has ended.
+ */
+public final class Worker {
+  private final Link link = new Link(new UnixSocket(ChildProcess.SOCKET));
+  private final String mountPoint;
+  private final MemoryPlan memory;
+  private @Nullable Preparation prepared;
+  private @Nullable LiveMount mount;
+
+  private Worker(String mountPoint, MemoryPlan memory) {
+    this.mountPoint = mountPoint;
+    this.memory = memory;
+  }
+
+  /** The arguments are the mount point to show, and the memory limit in bytes. */
+  public static void main(String[] args) {
+    // A terminal's signals are for the supervisor.
+    Libc.SETSID.call();
+    Logs.configure(System.getenv());
+    // A thread that died would leave its work undone for good; a successor takes it up.
+    Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
+      LoggerFactory.getLogger(Worker.class).error("the thread {} failed", thread.getName(), e);
+      if (e instanceof Error) {
+        Runtime.getRuntime().halt(1);
+      }
+    });
+    new Worker(args[0], new MemoryPlan(Long.parseLong(args[1]))).run();
+  }
+
+  private void run() {
+    try {
+      for (Link.Received request = link.receive(); request != null; request = link.receive()) {
+        obey(request);
+      }
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Worker.class).debug("lost the supervisor: {}", e.getMessage());
+    }
+    if (mount == null) {
+      System.exit(1);
+    } else {
+      // Without a supervisor nothing survives a crash, but applications need not notice.
+      mount.ended().join();
+      finish(mount);
+    }
+  }
+
+  private void obey(Link.Received request) throws IOException {
+    try {
+      switch (request.signal().type()) {
+        case PREPARE -> prepare(Objects.requireNonNull(request.signal().settings()));
+        case SERVE -> serve(request);
+        case DRAIN -> {
+          Objects.requireNonNull(mount).drain();
+          link.send(Signal.of(Signal.Type.DRAINED));
+        }
+        default -> finish(Objects.requireNonNull(mount));
+      }
+    } catch (FsException | IOException | RuntimeException e) {
+      LoggerFactory.getLogger(Worker.class).debug("{} failed", request.signal().type(), e);
+      link.send(Link.failure(e));
+    }
+  }
+
+  private void prepare(ClientSettings settings) throws FsException, IOException {
+    prepared = Preparation.connect(settings, memory, false);
+    var named = new ClientSettings("", prepared.provide(), Map.of(), List.of(), Map.of(), 0);
+    link.send(new Signal(Signal.VERSION, Signal.Type.PREPARED, named, null, null));
+  }
+
+  private void serve(Link.Received request) throws FsException, IOException {
+    Preparation ready =
+        prepared != null
+            ? prepared
+            : Preparation.connect(
+                Objects.requireNonNull(request.signal().settings()), memory, true);
+    var live =
+        new LiveMount(
+            ready,
+            request.descriptors().get(0),
+            SharedState.map(request.descriptors().get(1)),
+            mountPoint,
+            memory.threads());
+    mount = live;
+    link.send(Signal.of(Signal.Type.SERVING));
+    Thread.ofPlatform()
+        .name("unmount")
+        .start(() -> {
+          live.startExtras();
+          live.ended().join();
+          finish(live);
+        });
+  }
+
+  private synchronized void finish(LiveMount live) {
+    try {
+      live.close();
+    } catch (FsException | RuntimeException e) {
+      LoggerFactory.getLogger(Worker.class)
+          .warn("the session is left to expire: {}", e.getMessage());
+    }
+    try {
+      link.send(Signal.of(Signal.Type.IDLE));
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Worker.class).debug("lost the supervisor: {}", e.getMessage());
+    }
+    System.exit(0);
+  }
+}
