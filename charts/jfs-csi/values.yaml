@@ -76,6 +76,8 @@ webhook:
 
 storageClasses: []
 
+cacheGroups: []
+
 metrics:
   podMonitor: {enabled: false, labels: {}, interval: 30s}
   alerts: {enabled: false, labels: {}}

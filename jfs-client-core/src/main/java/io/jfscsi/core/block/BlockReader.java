@@ -78,7 +78,8 @@ final class BlockReader implements CacheGroup.Share {
     return isCached(block) || buffer.prefetch(block, this::load);
   }
 
-  boolean isCached(Block block) {
+  @Override
+  public boolean isCached(Block block) {
     return cache.contains(block) || (writeback != null && writeback.contains(block));
   }
 
@@ -173,6 +174,17 @@ final class BlockReader implements CacheGroup.Share {
     }
   }
 
+  boolean isWarm(Block block) {
+    return isCached(block) || (group instanceof CacheGroup peers && peers.isWarm(block));
+  }
+
+  void cool(Block block) {
+    evict(block);
+    if (group instanceof CacheGroup peers) {
+      peers.evict(block);
+    }
+  }
+
   @Override
   public void keep(Block block) throws FsException {
     if (!caching) {
@@ -212,8 +224,10 @@ final class BlockReader implements CacheGroup.Share {
     return cache.identity().getLeastSignificantBits();
   }
 
-  void forget(Block block) {
+  @Override
+  public void evict(Block block) {
     buffer.forget(block);
+    cache.remove(block);
   }
 
   void close() {

@@ -72,6 +72,12 @@ public interface BlockStore extends AutoCloseable {
   /** Returns once the block is in the cache, or in that of its owner in the cache group. */
   void warm(Block block) throws FsException;
 
+  /** Whether {@link #warm} would have nothing to fetch. */
+  boolean isWarm(Block block);
+
+  /** As {@link #evict}, here and at the block's owner in the cache group. */
+  void cool(Block block);
+
   /** Drops the local copy, unless it still waits for its upload. */
   void evict(Block block);
 

@@ -128,9 +128,18 @@ final class CachedBlocks implements BlockStore {
   }
 
   @Override
+  public boolean isWarm(Block block) {
+    return reader.isWarm(block);
+  }
+
+  @Override
+  public void cool(Block block) {
+    reader.cool(block);
+  }
+
+  @Override
   public void evict(Block block) {
-    reader.forget(block);
-    cache.remove(block);
+    reader.evict(block);
   }
 
   @Override

@@ -84,8 +84,8 @@ final class Warming {
         continue;
       }
       if (request.action() == Request.Action.EVICT) {
-        store.evict(block);
-      } else if (!store.isCached(block)) {
+        store.cool(block);
+      } else if (!store.isWarm(block)) {
         missingBytes += block.sizeBytes();
       }
       job.advance(0, block.sizeBytes());

@@ -47,6 +47,11 @@ public final class CacheGroup implements AutoCloseable {
     /** Returns once the block is in this member's cache. */
     void keep(Block block) throws FsException;
 
+    boolean isCached(Block block);
+
+    /** Drops this member's copy. */
+    void evict(Block block);
+
     long sizeBytes();
 
     /** Stays the same across restarts if the cache's content does. */
@@ -195,8 +200,22 @@ public final class CacheGroup implements AutoCloseable {
 
   /** Returns whether another member now has the block in its cache. */
   public boolean warm(Block block) {
+    return askOwner("warm", block);
+  }
+
+  /** Whether another member owns the block and has it in its cache. */
+  public boolean isWarm(Block block) {
+    return askOwner("has", block);
+  }
+
+  /** Has the block's owner, if that is another member, drop its copy. */
+  public void evict(Block block) {
+    askOwner("evict", block);
+  }
+
+  private boolean askOwner(String action, Block block) {
     return otherOwner(block) instanceof Peer owner
-        && owner.ask("/warm/" + block, MemorySegment.NULL);
+        && owner.ask("/" + action + "/" + block, MemorySegment.NULL);
   }
 
   /**

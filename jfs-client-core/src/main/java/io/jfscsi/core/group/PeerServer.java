@@ -21,7 +21,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Answers other members: {@code /read/BLOCK/OFFSET/LENGTH}, the same with {@code /peek} for a
- * cached block only, {@code /warm/BLOCK} and {@code /hello/MEMBER}.
+ * cached block only, {@code /warm/BLOCK}, {@code /has/BLOCK}, {@code /evict/BLOCK} and {@code
+ * /hello/MEMBER}.
  */
 final class PeerServer implements HttpListener.Handler {
   /** The member works, but the caller must ask the store itself. */
@@ -34,7 +35,7 @@ final class PeerServer implements HttpListener.Handler {
       Metrics.counter(
           "remotecache_refused", "Requests that came without proof of the volume's credentials");
   private static final Pattern TARGET =
-      Pattern.compile("/(read|peek|warm|hello)/(\\w+)(?:/(\\d{1,8})/(\\d{1,8}))?\\?\\w+");
+      Pattern.compile("/(read|peek|warm|has|evict|hello)/(\\w+)(?:/(\\d{1,8})/(\\d{1,8}))?\\?\\w+");
   private static final int MAX_ANSWERING_BYTES = 64 << 20;
   private static final int MEMORY_WAIT_SECONDS = 5;
 
@@ -84,6 +85,15 @@ final class PeerServer implements HttpListener.Handler {
     } else if (block != null && action.equals("warm")) {
       share.keep(block);
       answer(target, Request.NO_BODY, reply);
+    } else if (block != null && action.equals("evict")) {
+      share.evict(block);
+      answer(target, Request.NO_BODY, reply);
+    } else if (block != null && action.equals("has")) {
+      if (share.isCached(block)) {
+        answer(target, Request.NO_BODY, reply);
+      } else {
+        refuse(CANNOT_SERVE, reply);
+      }
     } else if (block != null && parts.group(3) != null) {
       read(
           block,

@@ -85,7 +85,7 @@ public final class Session {
     return json.toString();
   }
 
-  private static String hostName() {
+  public static String hostName() {
     try {
       // InetAddress would ask DNS, which can hold a mount up for seconds.
       return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();

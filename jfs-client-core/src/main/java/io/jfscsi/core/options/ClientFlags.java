@@ -27,6 +27,7 @@ public final class ClientFlags {
   @Mixin CacheFlags cache = new CacheFlags();
   @Mixin WritebackFlags writeback = new WritebackFlags();
   @Mixin GroupFlags group = new GroupFlags();
+  @Mixin MetricsFlags metrics = new MetricsFlags();
   @Mixin ForeignFlags foreign = new ForeignFlags();
 
   @Option(
@@ -50,19 +51,6 @@ public final class ClientFlags {
       converter = OptionValues.Count.class,
       description = "0: never fetch a whole block because of reads of its parts. Default: 1.")
   int prefetch = 1;
-
-  @Option(
-      names = "--metrics",
-      paramLabel = "HOST:PORT",
-      description =
-          "Where to serve Prometheus metrics. Default: " + MetricsOptions.DEFAULT_ADDRESS + ".")
-  String metrics = MetricsOptions.DEFAULT_ADDRESS;
-
-  @Option(
-      names = "--custom-labels",
-      paramLabel = "K:V;K:V",
-      description = "Labels for all metrics.")
-  String labels = "";
 
   /** Parses and checks arguments that hold nothing but these flags. */
   public static ClientFlags parse(List<String> arguments) throws FsException {
@@ -95,6 +83,9 @@ public final class ClientFlags {
   /** One line, for the log, about each flag that has no effect or another than it says. */
   public List<String> notices() {
     List<String> notices = new ArrayList<>(foreign.notices());
+    if (fuse.options().writebackCache()) {
+      notices.add("-o writeback_cache is ignored: the kernel would miss other clients' appends");
+    }
     if (bufferBytes < MIN_BUFFER_BYTES) {
       notices.add("--buffer-size is raised to its minimum of 32M");
     }
@@ -130,7 +121,7 @@ public final class ClientFlags {
   }
 
   public MetricsOptions metricsOptions() throws FsException {
-    return MetricsOptions.parse(metrics, labels);
+    return metrics.options();
   }
 
   public FuseFlags fuse() {

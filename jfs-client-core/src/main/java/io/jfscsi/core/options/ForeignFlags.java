@@ -50,14 +50,21 @@ final class ForeignFlags {
   @Option(names = "--non-default-permission", hidden = true)
   boolean ownPermissionChecks;
 
+  @Option(names = "--sort-dir", hidden = true)
+  boolean sortDir;
+
+  @Option(names = "--readdir-cache", hidden = true)
+  @Nullable Boolean readdirCache;
+
   void refuse() throws FsException {
-    String flag =
-        consul != null
-            ? "--consul"
-            : pyroscope != null
-                ? "--pyroscope"
-                : ownPermissionChecks ? "--non-default-permission" : "";
-    if (!flag.isEmpty()) {
+    refuse("--consul", consul != null);
+    refuse("--pyroscope", pyroscope != null);
+    refuse("--non-default-permission", ownPermissionChecks);
+    refuse("--sort-dir", sortDir);
+  }
+
+  private static void refuse(String flag, boolean given) throws FsException {
+    if (given) {
       throw new FsException(Errno.ENOTSUP, flag + " is not supported");
     }
   }
@@ -68,6 +75,7 @@ final class ForeignFlags {
             ignored("--skip-dir-nlink", skipDirNlink, "a directory's link count is always updated"),
             ignored(
                 "--open-cache-limit", openCacheLimit, "the metadata cache has a limit of its own"),
+            ignored("--readdir-cache", readdirCache, "the kernel keeps no listings"),
             ignored("--fast-statfs", fastStatfs, "statfs has only one mode"),
             ignored("--network-interfaces", interfaces, "it would only change what 'status' shows"),
             ignored(

@@ -28,7 +28,7 @@ public final class FuseFlags {
   @Option(
       names = "-o",
       paramLabel = "OPTION[,OPTION]",
-      description = "FUSE options, such as ro, allow_other, writeback_cache or noexec.")
+      description = "FUSE options, such as ro, allow_other or noexec.")
   List<String> options = new ArrayList<>();
 
   @Option(
@@ -73,12 +73,6 @@ public final class FuseFlags {
       description =
           "Let open use attributes this old, which gives up close-to-open consistency. Default: 0s.")
   Duration openCache = Duration.ZERO;
-
-  @Option(names = "--readdir-cache", description = "Let the kernel keep listings.")
-  boolean readdirCache;
-
-  @Option(names = "--sort-dir", description = "List directories in the order of their names.")
-  boolean sortDir;
 
   @Option(
       names = "--enable-xattr",
@@ -187,14 +181,6 @@ public final class FuseFlags {
 
   public Duration openCache() {
     return openCache;
-  }
-
-  public boolean readdirCache() {
-    return readdirCache;
-  }
-
-  public boolean sortDir() {
-    return sortDir;
   }
 
   public boolean enableXattr() {

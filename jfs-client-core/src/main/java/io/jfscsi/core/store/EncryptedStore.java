@@ -2,6 +2,7 @@ package io.jfscsi.core.store;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Setting;
 import io.jfscsi.core.store.crypto.Envelope;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
@@ -96,6 +97,11 @@ final class EncryptedStore implements ObjectStore {
   @Override
   public byte[] keyDigest() {
     return envelope.keyDigest();
+  }
+
+  @Override
+  public void follow(Setting changed) throws FsException {
+    store.follow(changed);
   }
 
   @Override

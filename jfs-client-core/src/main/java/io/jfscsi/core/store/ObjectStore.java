@@ -1,6 +1,7 @@
 package io.jfscsi.core.store;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Setting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -88,6 +89,12 @@ public interface ObjectStore extends AutoCloseable {
   default byte[] keyDigest() {
     return new byte[0];
   }
+
+  /**
+   * Takes the address, keys, tiers and limits from a changed, unsealed setting of the same volume.
+   * After a failure the earlier ones stay.
+   */
+  void follow(Setting changed) throws FsException;
 
   /** Where the objects are, without secrets. */
   String address();

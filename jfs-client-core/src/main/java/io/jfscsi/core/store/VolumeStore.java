@@ -19,29 +19,46 @@ final class VolumeStore implements ObjectStore {
   private static final Metric.Counter SENT = traffic("PUT");
   private static final Metric.Counter RECEIVED = traffic("GET");
 
-  private final String prefix;
-  private final List<Bucket> shards;
-  private final List<Tier> tiers;
-  private final Attempts attempts;
-  private final Bandwidth up;
-  private final Bandwidth down;
+  /** What a change of the setting replaces. Each attempt at a block looks it up again. */
+  private record Access(List<Bucket> shards, List<Tier> tiers, Bandwidth up, Bandwidth down) {
+    static Access of(Setting stored, StoreOptions options) throws FsException {
+      Setting setting = stored.with(json -> options.overrides().forEach(json::addProperty));
+      return new Access(
+          Buckets.open(setting, options),
+          Tier.of(setting, options.overrides()),
+          new Bandwidth(setting.number("UploadLimit"), System::nanoTime),
+          new Bandwidth(setting.number("DownloadLimit"), System::nanoTime));
+    }
+  }
 
-  /** The setting has this client's overrides applied. */
-  VolumeStore(Setting setting, List<Bucket> shards, StoreOptions options) throws FsException {
-    this.shards = shards;
+  private final String prefix;
+  private final StoreOptions options;
+  private final Attempts attempts;
+  private volatile Access access;
+  // Requests may still be in flight on these, so they stay open until the next change.
+  private List<Bucket> retired = List.of();
+
+  VolumeStore(Setting setting, StoreOptions options) throws FsException {
+    this.options = options;
     prefix = setting.name() + "/";
-    tiers = Tier.of(setting, options.overrides());
     attempts = new Attempts(options);
-    up = new Bandwidth(setting.number("UploadLimit"), System::nanoTime);
-    down = new Bandwidth(setting.number("DownloadLimit"), System::nanoTime);
+    access = Access.of(setting, options);
+  }
+
+  @Override
+  public synchronized void follow(Setting changed) throws FsException {
+    Access next = Access.of(changed, options);
+    retired.forEach(Bucket::close);
+    retired = access.shards;
+    access = next;
   }
 
   @Override
   public void put(String key, MemorySegment data, int tier) throws FsException {
     String full = prefix + key;
     Bucket bucket = shard(full);
-    up.spend(data.byteSize());
-    attempts.run(Method.PUT, bucket, full, () -> bucket.put(full, data, tier(tier)));
+    access.up.spend(data.byteSize());
+    attempts.run(Method.PUT, bucket, full, () -> shard(full).put(full, data, tier(tier)));
     SENT.add((double) data.byteSize());
   }
 
@@ -49,9 +66,9 @@ final class VolumeStore implements ObjectStore {
   public int get(String key, MemorySegment into, IntConsumer arrived) throws FsException {
     String full = prefix + key;
     Bucket bucket = shard(full);
-    down.spend(into.byteSize());
-    int size = attempts.call(Method.GET, bucket, full, () -> bucket.get(full, into, arrived));
-    down.refund(into.byteSize() - size);
+    access.down.spend(into.byteSize());
+    int size = attempts.call(Method.GET, bucket, full, () -> shard(full).get(full, into, arrived));
+    access.down.refund(into.byteSize() - size);
     RECEIVED.add(size);
     return size;
   }
@@ -61,8 +78,8 @@ final class VolumeStore implements ObjectStore {
     if (into.byteSize() > 0) {
       String full = prefix + key;
       Bucket bucket = shard(full);
-      down.spend(into.byteSize());
-      attempts.run(Method.GET, bucket, full, () -> bucket.getRange(full, offset, into));
+      access.down.spend(into.byteSize());
+      attempts.run(Method.GET, bucket, full, () -> shard(full).getRange(full, offset, into));
       RECEIVED.add((double) into.byteSize());
     }
   }
@@ -72,7 +89,7 @@ final class VolumeStore implements ObjectStore {
     String full = prefix + key;
     Bucket bucket = shard(full);
     ObjectInfo info =
-        attempts.<@Nullable ObjectInfo>call(Method.GET, bucket, full, () -> bucket.head(full));
+        attempts.<@Nullable ObjectInfo>call(Method.GET, bucket, full, () -> shard(full).head(full));
     return info == null ? null : info.withKey(key);
   }
 
@@ -81,6 +98,7 @@ final class VolumeStore implements ObjectStore {
   public ObjectPage list(String keyPrefix, String cursor, int limit) throws FsException {
     int colon = cursor.indexOf(':');
     int shard = colon < 0 ? 0 : Integer.parseInt(cursor, 0, colon, 10);
+    List<Bucket> shards = access.shards;
     Bucket bucket = shards.get(shard);
     String full = prefix + keyPrefix;
     ObjectPage page =
@@ -134,7 +152,7 @@ final class VolumeStore implements ObjectStore {
 
   @Override
   public void createBucket() throws FsException {
-    for (Bucket bucket : shards) {
+    for (Bucket bucket : access.shards) {
       attempts.run(Method.PUT, bucket, "bucket", bucket::create);
     }
   }
@@ -142,19 +160,22 @@ final class VolumeStore implements ObjectStore {
   @Override
   public void upload(String key, Content content) throws FsException {
     String full = prefix + key;
-    PartStream.upload(new PartStream.Target(shard(full), full, tier(0), attempts, up), content);
+    PartStream.upload(
+        new PartStream.Target(shard(full), full, tier(0), attempts, access.up), content);
   }
 
   @Override
   public String address() {
+    List<Bucket> shards = access.shards;
     String more = shards.size() > 1 ? " and " + (shards.size() - 1) + " more shards" : "";
     return shards.getFirst().address() + "/" + prefix + more;
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     attempts.close();
-    shards.forEach(Bucket::close);
+    retired.forEach(Bucket::close);
+    access.shards.forEach(Bucket::close);
   }
 
   private static Metric.Counter traffic(String method) {
@@ -163,10 +184,12 @@ final class VolumeStore implements ObjectStore {
   }
 
   private Tier tier(int id) {
+    List<Tier> tiers = access.tiers;
     return tiers.get(id >= 0 && id < tiers.size() ? id : 0);
   }
 
   private Bucket shard(String fullKey) {
+    List<Bucket> shards = access.shards;
     return shards.size() == 1
         ? shards.getFirst()
         : shards.get(Integer.remainderUnsigned(fnv1a(fullKey), shards.size()));

@@ -10,6 +10,7 @@ import io.jfscsi.core.store.ObjectStore;
 import io.jfscsi.core.store.ObjectStores;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import org.slf4j.LoggerFactory;
 
 /**
  * One client's connection to a volume: its metadata and its objects.
@@ -39,10 +40,20 @@ public record Volume(
       Metadata meta =
           Metadata.open(
               engine, stored, options.meta(), blocks.deleting() ? blocks::deleteSlices : null);
+      meta.jobs().onSettingChange(changed -> follow(store, changed));
       undo.clear();
       return new Volume(setting, engine, meta, store, blocks);
     } finally {
       undo.forEach(Runnable::run);
+    }
+  }
+
+  private static void follow(ObjectStore store, Setting changed) {
+    try {
+      store.follow(Secrets.unseal(changed));
+    } catch (FsException e) {
+      LoggerFactory.getLogger(Volume.class)
+          .warn("The store keeps its earlier setting: {}", e.getMessage());
     }
   }
 

@@ -141,6 +141,21 @@ class CacheGroupTest {
   }
 
   @Test
+  void anyMemberChecksAndEvictsForTheWholeGroup() throws Exception {
+    BlockStore first = join("a", true);
+    BlockStore second = join("b", true);
+    assertThat(DATA).noneMatch(first::isWarm);
+    for (Block block : DATA) {
+      second.warm(block);
+    }
+    assertThat(DATA).allMatch(first::isWarm);
+
+    DATA.forEach(first::cool);
+
+    assertThat(DATA).noneMatch(first::isCached).noneMatch(second::isCached);
+  }
+
+  @Test
   void membersThatLeaveFreezeAndJoinCauseNoError() throws Exception {
     timeout = Duration.ofMillis(500);
     join("a", true);

@@ -68,6 +68,14 @@ class PeerTest {
         public void keep(Block block) {}
 
         @Override
+        public boolean isCached(Block block) {
+          return false;
+        }
+
+        @Override
+        public void evict(Block block) {}
+
+        @Override
         public long sizeBytes() {
           return 1;
         }
@@ -188,6 +196,15 @@ class PeerTest {
                 "/other"))
         .noneMatch(path -> peer(PLAIN).ask(path, into));
     assertThat(peer(PLAIN).ask(READ, into)).isTrue();
+  }
+
+  @Test
+  void idleConnectionsDoNotLockOutFurtherMembers() throws Exception {
+    listen(server(PLAIN));
+
+    for (int member = 0; member < 1100; member++) {
+      assertThat(peer(PLAIN).ask(READ, into)).as("member %d", member).isTrue();
+    }
   }
 
   @Test

@@ -55,6 +55,7 @@ class OptionListTest {
         "max-deletes=-1|max-deletes",
         "subdir=a/../..|subdir",
         "consul=host|--consul is not supported",
+        "sort-dir|--sort-dir is not supported",
         "no-sharing|--cache-group",
         "cache-group=a,cache-size=0|needs a cache",
         "metrics=9567|HOST:PORT",
@@ -112,10 +113,12 @@ class OptionListTest {
 
   @Test
   void saysWhichFlagsHaveNoEffect() throws Exception {
-    ClientFlags flags = flags("fast-statfs,no-usage-report,writeback,cache-dir=memory");
+    ClientFlags flags =
+        flags(
+            "readdir-cache,fast-statfs,no-usage-report,writeback_cache,writeback,cache-dir=memory");
     assertThat(flags.notices())
         .extracting(line -> line.split(" ", -1)[0])
-        .containsExactly("--fast-statfs", "--writeback");
+        .containsExactly("--readdir-cache", "--fast-statfs", "-o", "--writeback");
     assertThat(flags.volumeOptions().blocks().writeback().enabled()).isFalse();
   }
 

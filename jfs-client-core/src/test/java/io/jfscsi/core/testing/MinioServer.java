@@ -82,27 +82,31 @@ public final class MinioServer implements AutoCloseable {
 
   /** Starts it again on the same port. */
   public void resume() {
-    process =
-        new ServerProcess(
-            folder,
-            port,
-            Map.of(
-                "MINIO_ROOT_USER",
-                ACCESS_KEY,
-                "MINIO_ROOT_PASSWORD",
-                SECRET_KEY,
-                "MINIO_BROWSER",
-                "off",
-                "MINIO_UPDATE",
-                "off",
-                "HOME",
-                folder.toString()),
-            List.of("minio", "server", "--quiet", "--address", "127.0.0.1:" + port, "data"));
+    process = launch(folder, port);
     await("MinIO")
         .pollInterval(Duration.ofMillis(20))
         .atMost(Duration.ofMinutes(2))
         .ignoreExceptions()
         .until(this::ready);
+  }
+
+  /** The bare process. It speaks TLS if the folder has certificates in {@code .minio/certs}. */
+  public static ServerProcess launch(Path folder, int port) {
+    return new ServerProcess(
+        folder,
+        port,
+        Map.of(
+            "MINIO_ROOT_USER",
+            ACCESS_KEY,
+            "MINIO_ROOT_PASSWORD",
+            SECRET_KEY,
+            "MINIO_BROWSER",
+            "off",
+            "MINIO_UPDATE",
+            "off",
+            "HOME",
+            folder.toString()),
+        List.of("minio", "server", "--quiet", "--address", "127.0.0.1:" + port, "data"));
   }
 
   private boolean ready() throws IOException {

@@ -26,6 +26,7 @@ final class Commands {
           "info",
           "summary",
           "warmup",
+          "cache-server",
           "rmr",
           "clone",
           "compact",
@@ -67,6 +68,7 @@ final class Commands {
       case "info" -> new InfoCommand();
       case "summary" -> new SummaryCommand();
       case "warmup" -> new WarmupCommand();
+      case "cache-server" -> new CacheServerCommand();
       case "rmr" -> new RemoveCommand();
       case "clone" -> new CloneCommand();
       case "compact" -> new CompactCommand();

@@ -113,7 +113,9 @@ public final class HttpListener implements AutoCloseable {
 
   private void send(Wire wire, ClassicHttpResponse head, MemorySegment body) throws IOException {
     head.addHeader("Content-Length", body.byteSize());
-    boolean last = head.getCode() == 400 || head.getCode() == 403;
+    // Idle connections of a large group must leave room for those with a request.
+    boolean crowded = connections.availablePermits() < MAX_CONNECTIONS / 2;
+    boolean last = crowded || head.getCode() == 400 || head.getCode() == 403;
     if (last) {
       head.addHeader("Connection", "close");
     }

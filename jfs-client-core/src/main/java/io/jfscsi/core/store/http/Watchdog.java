@@ -1,39 +1,36 @@
 package io.jfscsi.core.store.http;
 
-import java.util.Set;
+import io.jfscsi.core.store.Sweeper;
+import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
 
-/** Closes connections that are past their deadline, busy or idle. With none, it has no thread. */
+/**
+ * Closes connections that are past their deadline, busy or idle. One thread patrols for all
+ * watchdogs, since a member of a large cache group has one for each peer.
+ */
 final class Watchdog {
-  private static final long TICK_NANOS = 100_000_000;
+  private static final Map<Wire, Watchdog> WIRES = new ConcurrentHashMap<>();
+  private static final Sweeper PATROL =
+      new Sweeper("http-watchdog", Duration.ofMillis(100), Watchdog::patrol);
 
-  private final Set<Wire> wires = ConcurrentHashMap.newKeySet();
-  private boolean running;
-
-  synchronized void watch(Wire wire) {
-    wires.add(wire);
-    if (!running) {
-      running = true;
-      Thread.ofPlatform().daemon().name("http-watchdog").start(this::patrol);
-    }
+  void watch(Wire wire) {
+    WIRES.put(wire, this);
+    PATROL.wake();
   }
 
   void closeAll() {
-    wires.forEach(Wire::close);
+    WIRES.forEach((wire, owner) -> {
+      if (owner == this) {
+        wire.close();
+      }
+    });
   }
 
-  private void patrol() {
-    while (hasWork()) {
-      LockSupport.parkNanos(TICK_NANOS);
-      long now = System.nanoTime();
-      wires.forEach(wire -> wire.closeIfOverdue(now));
-      wires.removeIf(wire -> !wire.isOpen());
-    }
-  }
-
-  private synchronized boolean hasWork() {
-    running = !wires.isEmpty();
-    return running;
+  private static boolean patrol() {
+    long now = System.nanoTime();
+    WIRES.keySet().forEach(wire -> wire.closeIfOverdue(now));
+    WIRES.keySet().removeIf(wire -> !wire.isOpen());
+    return !WIRES.isEmpty();
   }
 }
