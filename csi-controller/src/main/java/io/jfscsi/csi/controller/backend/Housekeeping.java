@@ -3,9 +3,11 @@ package io.jfscsi.csi.controller.backend;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.maintenance.MetadataBackup;
 import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Group;
+import io.jfscsi.core.volume.Volume;
 import io.jfscsi.csi.common.settings.Credentials;
 import io.jfscsi.csi.controller.cluster.KnownSecrets;
 import io.jfscsi.csi.controller.cluster.SecretRef;
@@ -85,7 +87,9 @@ public final class Housekeeping {
       Metadata meta = fileSystem.client().meta();
       meta.cleanup().staleSessions();
       meta.jobs().runDue();
-      // BACKUP
+      Volume volume = fileSystem.client();
+      new MetadataBackup(volume.engine(), volume.store(), MetadataBackup.DEFAULT_INTERVAL, false)
+          .runIfDue();
     }
   }
 
