@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
@@ -178,6 +179,10 @@ public record DriverConfig(boolean enableSetQuota, List<JsonNode> patches, List<
             .collect(joining("."));
     if (!path.isEmpty()) {
       return "'" + path + "' is unknown or has a value of the wrong kind";
+    }
+    if (e.getCause() instanceof MarkedYamlEngineException syntax) {
+      return syntax.getProblemMark().map(mark -> "line " + (mark.getLine() + 1) + ": ").orElse("")
+          + syntax.getProblem();
     }
     return e.getCause() instanceof IllegalArgumentException cause
         ? String.valueOf(cause.getMessage())

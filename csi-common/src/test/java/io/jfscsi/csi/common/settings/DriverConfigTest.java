@@ -72,6 +72,7 @@ class DriverConfigTest {
       delimiter = '|',
       value = {
         "[a]|must be a map",
+        "a: b: c|line 1",
         "mountPodPatch: none|mountPodPatch",
         "mountPodPatch: [{pvcSelector: {matchLabel: {a: b}}}]|matchLabel",
         "mountPodPatch: [{pvcSelector: {matchExpressions: [{key: a, operator: Is}]}}]|Is",
