@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -89,18 +90,26 @@ final class Changes implements Watcher {
         names.put(name, inode);
       }
     }
-    // A record is reported once for each read, and the name may yet go with the next change.
-    var queries = new ArrayList<Query<?>>();
-    names.values().forEach(inode -> queries.add(new Key.Inode(inode)));
+    // A record is reported once for each read, and a name may yet go with the next change. Reading
+    // a deleted inode would leave its key with the server, so the names are looked at first.
+    dropMoved(names, List.of(), target);
+    dropMoved(names, names.values().stream().map(Key.Inode::new).toList(), target);
+    LockSupport.parkNanos(PAUSE.toNanos());
+  }
+
+  private void dropMoved(
+      Map<Key.Edge, Long> names, List<Key.Inode> readFirst, ChangeListener target)
+      throws FsException {
+    var queries = new ArrayList<Query<?>>(readFirst);
     queries.addAll(names.keySet());
     Values current = context.records().fetch(queries);
-    names.forEach((name, inode) -> {
+    for (Key.Edge name : List.copyOf(names.keySet())) {
       Entry entry = current.get(name);
-      if (entry == null || entry.inode() != inode) {
+      if (entry == null || !Objects.equals(names.get(name), entry.inode())) {
+        names.remove(name);
         target.entryChanged(context.root().out(name.parent()), name.name());
       }
-    });
-    LockSupport.parkNanos(PAUSE.toNanos());
+    }
   }
 
   void close() {

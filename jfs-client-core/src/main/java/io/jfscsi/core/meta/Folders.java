@@ -4,6 +4,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.engine.Check;
+import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Inodes;
 import java.util.BitSet;
@@ -72,6 +74,24 @@ final class Folders {
       // A directory that others keep changing, or that is too large, is read ever more seldom.
       folder.loadAfter = 4 * folder.lookups;
     }
+  }
+
+  /** Starts with an empty filter for a directory that this transaction makes. */
+  void making(Transaction txn, long directory) {
+    if (!context.cache().isTrusted()) {
+      return;
+    }
+    var folder = new Folder();
+    folder.names = new BitSet();
+    folders.put(directory, folder);
+    // The check cannot fail. It has the engine report changes to the entries from the start.
+    txn.check(new Check.Empty(new Group.Entries(directory)));
+    long began = context.cache().now();
+    txn.onApplied(_ -> {
+      synchronized (folder) {
+        folder.completeSince = began;
+      }
+    });
   }
 
   void mayHave(Key.Edge edge) {

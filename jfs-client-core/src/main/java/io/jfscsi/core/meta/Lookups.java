@@ -75,6 +75,10 @@ final class Lookups {
     }
   }
 
+  void makingDirectory(Transaction txn, long inode) {
+    folders.making(txn, inode);
+  }
+
   interface Addition {
     Node run() throws FsException;
   }

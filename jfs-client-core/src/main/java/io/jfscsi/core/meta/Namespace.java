@@ -6,6 +6,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
+import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import org.jspecify.annotations.Nullable;
@@ -65,11 +66,14 @@ public final class Namespace {
    * known to. Asks nobody.
    */
   public long ageOf(long parent, Bytes name, long inode) {
-    Records.Aged<Entry> entry =
-        context.records().cached(new Key.Edge(root.in(parent), name), Long.MAX_VALUE);
-    return entry != null && entry.value() != null && entry.value().inode() == inode
-        ? entry.ageNanos()
-        : Long.MAX_VALUE;
+    var edge = new Key.Edge(root.in(parent), name);
+    Records.Aged<Entry> entry = context.records().cached(edge, Long.MAX_VALUE);
+    if (entry == null || entry.value() == null || entry.value().inode() != inode) {
+      return Long.MAX_VALUE;
+    }
+    // The caller may hand the name out long after its listing.
+    context.names().remember(inode, edge);
+    return entry.ageNanos();
   }
 
   /** Makes the next lookup of this name ask the engine. */
@@ -96,7 +100,15 @@ public final class Namespace {
         () ->
             context
                 .transactions()
-                .run(caller, txn -> creation.create(txn, caller, edge, what, inode))
+                .run(
+                    caller,
+                    txn -> {
+                      Effect effect = creation.create(txn, caller, edge, what, inode);
+                      if (what.type() == FileType.DIRECTORY) {
+                        lookups.makingDirectory(txn, inode);
+                      }
+                      return effect;
+                    })
                 .node());
   }
 

@@ -2,7 +2,6 @@ package io.jfscsi.core.meta;
 
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Node;
-import java.time.Duration;
 
 /** An inode as it was no more than {@code ageNanos} ago. */
 public record Seen(Node node, long ageNanos) {
@@ -15,7 +14,7 @@ public record Seen(Node node, long ageNanos) {
   }
 
   /** For how long a further cache may keep this, so that the two together meet the timeout. */
-  public long keepNanos(Duration timeout) {
-    return Math.max(0, timeout.toNanos() - ageNanos);
+  public long keepNanos(long timeoutNanos) {
+    return Math.max(0, timeoutNanos - ageNanos);
   }
 }

@@ -6,6 +6,7 @@ import io.jfscsi.core.meta.Seen;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.options.FuseFlags;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
@@ -41,10 +42,8 @@ final class KernelCache implements ChangeListener {
 
   /** Writes a {@code fuse_entry_out}. */
   void putEntry(ByteBuffer out, Seen seen) {
-    long name =
-        Math.max(
-            0, (seen.attr().isDirectory() ? directoryNameNanos : fileNameNanos) - seen.ageNanos());
-    long attr = attributeLife(seen);
+    long name = seen.keepNanos(seen.attr().isDirectory() ? directoryNameNanos : fileNameNanos);
+    long attr = seen.keepNanos(attrNanos);
     out.putLong(seen.inode())
         .putLong(1)
         .putLong(name / SECOND)
@@ -66,15 +65,11 @@ final class KernelCache implements ChangeListener {
 
   /** Writes a {@code fuse_attr_out}. */
   void putAttributes(ByteBuffer out, Seen seen) {
-    long life = attributeLife(seen);
+    long life = seen.keepNanos(attrNanos);
     putAttr(
         out.putLong(life / SECOND).putInt((int) (life % SECOND)).putInt(0),
         seen.inode(),
         seen.attr());
-  }
-
-  private long attributeLife(Seen seen) {
-    return Math.max(0, attrNanos - seen.ageNanos());
   }
 
   private void putAttr(ByteBuffer out, long inode, Attr attr) {
@@ -134,6 +129,16 @@ final class KernelCache implements ChangeListener {
   @Override
   public void inodeChanged(long inode) {
     Notifier.dropAttributes(device, inode);
+  }
+
+  @Override
+  public Duration keepsNames() {
+    return Duration.ofNanos(Math.max(fileNameNanos, directoryNameNanos));
+  }
+
+  @Override
+  public Duration keepsMissingNames() {
+    return Duration.ofNanos(missingNameNanos);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.jfscsi.core.meta.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Check;
 import io.jfscsi.core.meta.engine.Commit;
@@ -22,6 +23,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each commit as one call of {@code commit.lua}. */
@@ -58,7 +60,8 @@ record Commits(Link link, Layout layout, Tracking tracking) {
       int checkCount = steps.count();
       var writes = new WriteSteps(layout, steps);
       commit.writes().forEach(writes::add);
-      List<Reply> reply = send(commit, steps, checkCount);
+      Set<String> deleted = untrackDeleted(commit, steps);
+      List<Reply> reply = send(commit, steps, checkCount, deleted);
       switch (reply.getFirst().text()) {
         case "applied" -> {
           return writes.applied(reply);
@@ -85,14 +88,26 @@ record Commits(Link link, Layout layout, Tracking tracking) {
     return new Outcome.Conflict(new Values());
   }
 
-  private List<Reply> send(Commit commit, Steps steps, int checkCount) throws FsException {
-    // The server would remember a deleted inode's key for nothing.
+  /** The keys of inodes that the commit deletes, which the server would remember for nothing. */
+  private Set<String> untrackDeleted(Commit commit, Steps steps) {
     var deleted = new HashSet<String>();
     for (Write write : commit.writes()) {
       if (write instanceof Write.Delete(Key.Inode inode)) {
         deleted.add(layout.cells(inode).getFirst().key());
+        String entries = layout.cells(new Key.Edge(inode.inode(), Bytes.EMPTY)).getFirst().key();
+        if (steps.keys().contains(entries)) {
+          // Only a change makes the server forget a key, and an empty directory has none to delete.
+          steps.add("HSET", entries, "", "");
+          steps.add("HDEL", entries, "");
+          deleted.add(entries);
+        }
       }
     }
+    return deleted;
+  }
+
+  private List<Reply> send(Commit commit, Steps steps, int checkCount, Set<String> deleted)
+      throws FsException {
     var watched = new ArrayList<String>();
     for (String key : steps.keys()) {
       if (layout.isInodeOrDirectory(key) && !deleted.contains(key)) {

@@ -16,6 +16,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Protocol;
+import redis.clients.jedis.PushConsumerChain;
+import redis.clients.jedis.PushConsumerChainImpl;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.RedisInputStream;
@@ -32,6 +34,9 @@ final class Wire implements AutoCloseable {
   private static final ScheduledThreadPoolExecutor WATCHDOG =
       new ScheduledThreadPoolExecutor(
           1, Thread.ofPlatform().daemon().name("redis-deadlines").factory());
+
+  /** Only RESP3 has them. */
+  private static final PushConsumerChain NO_PUSHES = PushConsumerChainImpl.of();
 
   private record Turn(Thread thread, long since) {}
 
@@ -119,7 +124,7 @@ final class Wire implements AutoCloseable {
   /** The next reply or message. For a subscriber, which alone reads from its wire. */
   Reply receive() {
     try {
-      return new Reply(Protocol.read(in));
+      return new Reply(Protocol.read(in, NO_PUSHES));
     } catch (JedisDataException error) {
       return new Reply(error);
     }

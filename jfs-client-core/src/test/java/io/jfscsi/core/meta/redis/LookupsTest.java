@@ -2,9 +2,15 @@ package io.jfscsi.core.meta.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.ChangeListener;
 import io.jfscsi.core.meta.Metadata;
+import io.jfscsi.core.meta.NewNode;
+import io.jfscsi.core.meta.record.Node;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -43,6 +49,38 @@ class LookupsTest extends RedisFixture {
     long theirs = file(TOP, "theirs");
     refuses(Errno.EEXIST, () -> client.namespace().create(ROOT, TOP, name("theirs"), FILE));
     assertThat(client.namespace().lookup(ROOT, TOP, name("theirs")).inode()).isEqualTo(theirs);
+  }
+
+  @Test
+  void unpackingATreeSkipsTheLookupsInItsNewDirectories() throws FsException {
+    long directory = TOP;
+    int before = proxy.roundTrips();
+    for (int i = 0; i < NAMES; i++) {
+      NewNode what = i % 5 == 0 ? NewNode.directory(0755, 0) : FILE;
+      assertThat(client.namespace().find(ROOT, directory, name("f" + i))).isNull();
+      Node made = client.namespace().create(ROOT, directory, name("f" + i), what);
+      directory = made.attr().isDirectory() ? made.inode() : directory;
+    }
+    assertThat(proxy.roundTrips() - before).isLessThan(NAMES * 3 / 2);
+  }
+
+  @Test
+  void aNewDirectoryIsFollowedFromItsStart() throws FsException {
+    long made = client.namespace().create(ROOT, TOP, name("d"), NewNode.directory(0755, 0)).inode();
+    var heard = new CompletableFuture<Long>();
+    client.listen(
+        new ChangeListener() {
+          @Override
+          public void inodeChanged(long inode) {
+            heard.complete(inode);
+          }
+
+          @Override
+          public void entryChanged(long parent, Bytes name) {}
+        });
+    admin("HSET", "d" + made, "f", "");
+    admin("HDEL", "d" + made, "f");
+    assertThat(heard).succeedsWithin(Duration.ofMinutes(1)).isEqualTo(made);
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.ChangeListener;
 import io.jfscsi.core.meta.Metadata;
+import io.jfscsi.core.meta.NewNode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -196,9 +197,11 @@ class TrackingTest extends RedisFixture {
             public void entryChanged(long parent, Bytes name) {}
           });
     }
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 100; i++) {
       watching.namespace().create(ROOT, mine, name("f" + i), FILE);
       watching.namespace().unlink(ROOT, mine, name("f" + i));
+      watching.namespace().create(ROOT, mine, name("d" + i), NewNode.directory(0755, 0));
+      watching.namespace().rmdir(ROOT, mine, name("d" + i));
     }
     eventually(() -> told.get() >= idle.size());
     assertThat(told).hasValue(idle.size());
