@@ -206,6 +206,8 @@ spec:
             - {name: mounts, mountPath: "/var/lib/juicefs/volume", mountPropagation: Bidirectional}
             - {name: state, mountPath: "/run/jfs-csi/csi.juicefs.com"}
             - {name: socket, mountPath: /csi}
+            # Where readahead is set. Some runtimes keep /sys read-only even for a privileged container.
+            - {name: readahead, mountPath: /sys/devices/virtual/bdi}
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/jfs-csi, readOnly: true}
         - name: registrar
@@ -233,6 +235,7 @@ spec:
         - {name: socket, hostPath: {path: "/var/lib/kubelet/csi-plugins/csi.juicefs.com", type: DirectoryOrCreate}}
         - {name: mounts, hostPath: {path: "/var/lib/juicefs/volume", type: DirectoryOrCreate}}
         - {name: state, hostPath: {path: "/run/jfs-csi/csi.juicefs.com", type: DirectoryOrCreate}}
+        - {name: readahead, hostPath: {path: /sys/devices/virtual/bdi}}
         - {name: tmp, emptyDir: {}}
         - name: config
           configMap: {name: juicefs-csi-driver-config, optional: true}

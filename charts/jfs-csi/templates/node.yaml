@@ -54,6 +54,8 @@ spec:
             - {name: mounts, mountPath: {{ $mounts | quote }}, mountPropagation: Bidirectional}
             - {name: state, mountPath: {{ $state | quote }}}
             - {name: socket, mountPath: /csi}
+            # Where readahead is set. Some runtimes keep /sys read-only even for a privileged container.
+            - {name: readahead, mountPath: /sys/devices/virtual/bdi}
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/jfs-csi, readOnly: true}
         - name: registrar
@@ -75,6 +77,7 @@ spec:
         - {name: socket, hostPath: {path: {{ $sockets | quote }}, type: DirectoryOrCreate}}
         - {name: mounts, hostPath: {path: {{ $mounts | quote }}, type: DirectoryOrCreate}}
         - {name: state, hostPath: {path: {{ $state | quote }}, type: DirectoryOrCreate}}
+        - {name: readahead, hostPath: {path: /sys/devices/virtual/bdi}}
         - {name: tmp, emptyDir: {}}
         - name: config
           configMap: {name: juicefs-csi-driver-config, optional: true}

@@ -40,10 +40,7 @@ public record Driver(Cluster cluster) {
     for (String pod :
         cluster.kubectl("-n", NAMESPACE, "get", "pods", "-o", "name").output().lines().toList()) {
       text.append(
-          cluster
-              .kubectl("-n", NAMESPACE, "logs", pod, "--all-containers", "--prefix", "--tail=15")
-              .run()
-              .text());
+          cluster.kubectl("-n", NAMESPACE, "logs", pod, "--prefix", "--tail=20").run().text());
     }
     return text.toString();
   }

@@ -30,6 +30,13 @@ class PublishTest {
         .hasSize(3)
         .allSatisfy(mount -> assertThat(mount).contains("nosuid,nodev"));
 
+    String device = near.mounts().getFirst().split(" ", -1)[2];
+    assertThat(
+            box.cluster()
+                .onNode("node1", "cat", "/sys/class/bdi/" + device + "/read_ahead_kb")
+                .output())
+        .isEqualTo("4096");
+
     String mountPod = near.mountPod();
     assertThat(
             near.kubectl(

@@ -2,6 +2,7 @@ package io.jfscsi.mount.process;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.cache.DiskCache;
 import io.jfscsi.core.fs.FileOptions;
 import io.jfscsi.core.fs.FileSystem;
 import io.jfscsi.core.fs.state.SharedState;
@@ -124,5 +125,8 @@ final class LiveMount {
           volume.blocks().stagedBlocks());
     }
     volume.close();
+    if (flags.cleansCache()) {
+      DiskCache.clean(volume.setting(), flags.cache());
+    }
   }
 }

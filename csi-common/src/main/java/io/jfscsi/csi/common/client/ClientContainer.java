@@ -30,6 +30,7 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
 
   private static final String JFS = "/opt/jfs/bin/jfs";
   private static final String RUN_DIRECTORY = "/run/jfs";
+  private static final String READAHEAD_DIRECTORY = "/sys/devices/virtual/bdi";
 
   public record Image(String reference, String pullPolicy) {}
 
@@ -75,6 +76,8 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
     var storage = new ClientStorage(name);
     storage.addSecret(RUN_DIRECTORY, secret);
     storage.addHostDirectory(SIDECAR_DIRECTORY, hostDirectory).setMountPropagation("Bidirectional");
+    // Some runtimes keep /sys read-only even for a privileged container.
+    storage.addHostPath(READAHEAD_DIRECTORY);
     String settings = RUN_DIRECTORY + "/" + SETTINGS_KEY;
     ContainerBuilder container =
         new ContainerBuilder()
@@ -106,7 +109,7 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
       cacheDirectories.add(storage.addCache(cache, plan.name()));
     }
     for (String path : plan.hostPaths()) {
-      storage.add(path, new VolumeBuilder().withNewHostPath().withPath(path).endHostPath());
+      storage.addHostPath(path);
     }
     plan.credentials().configs().forEach((secret, path) -> storage.addSecret(path, secret));
 

@@ -34,6 +34,10 @@ final class ClientStorage {
     return add(path, new VolumeBuilder().withNewHostPath(onHost, "DirectoryOrCreate"));
   }
 
+  void addHostPath(String path) {
+    add(path, new VolumeBuilder().withNewHostPath().withPath(path).endHostPath());
+  }
+
   void addSecret(String path, String secret) {
     add(path, new VolumeBuilder().withNewSecret().withSecretName(secret).endSecret())
         .setReadOnly(true);
