@@ -1,0 +1,173 @@
+package io.jfscsi.e2e.crash;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.jfscsi.core.fs.state.Crashes;
+import io.jfscsi.e2e.fixture.Client;
+import io.jfscsi.e2e.fixture.Command;
+import io.jfscsi.e2e.fixture.MetaEngine;
+import io.jfscsi.e2e.fixture.Mount;
+import io.jfscsi.e2e.fixture.Rig;
+import io.jfscsi.e2e.fixture.TestVolume;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * {@code -Dkills=N} lengthens the random run, and {@code -Dengine=REDIS} keeps it to one engine.
+ */
+class KillTest {
+  private static final int KILLS = Integer.getInteger("kills", 8);
+
+  @AutoClose final Rig rig = new Rig(Duration.ofSeconds(240 + 10L * KILLS));
+
+  @ParameterizedTest
+  @EnumSource
+  void aKillAtEachStepOfTheJournalLosesNothing(Crashes.Step step) throws IOException {
+    TestVolume volume = rig.format("--trash-days=0");
+    int passes =
+        switch (step) {
+          case REQUEST_READ, REPLY_READY, REPLIED -> 1009;
+          case BYTES_COPIED, EXTENT_RECORDED -> 61;
+          default -> 11;
+        };
+    Path path = rig.folder();
+    Mount mount =
+        rig.mount(
+            Client.JFS
+                .command("mount", "--cache-dir", rig.folder(), volume.metaUrl(), path)
+                .env("JFS_JAVA_OPTS", "-Djfs.crash=" + step + ":" + passes),
+            path);
+    Applications applications = rig.closing(new Applications(path));
+
+    for (int kills = 0; kills < 2; kills++) {
+      ProcessHandle worker = servingWorker(mount);
+      applications.awaitWhileWell(() -> !worker.isAlive());
+    }
+    applications.awaitProgress();
+
+    check(volume, mount, applications);
+  }
+
+  @ParameterizedTest
+  @MethodSource("engines")
+  @Timeout(value = 3, unit = TimeUnit.HOURS)
+  void randomKillsLoseNothing(MetaEngine engine) throws IOException, InterruptedException {
+
+    TestVolume volume = rig.format(Client.JFS, engine, "--trash-days=0");
+    Mount mount = volume.mount();
+    Applications applications = rig.closing(new Applications(mount.path()));
+    var random = new Random(Long.getLong("seed", 1));
+
+    for (int kill = 0; kill < KILLS; kill++) {
+      // Every fourth falls on a worker that is still starting or recovering.
+      List<ProcessHandle> victims = kill % 4 == 3 ? List.of() : List.of(servingWorker(mount));
+      Thread.sleep(random.nextInt(300));
+      (victims.isEmpty() ? mount.process().children() : victims.stream())
+          .forEach(ProcessHandle::destroyForcibly);
+    }
+    applications.awaitProgress();
+
+    check(volume, mount, applications);
+  }
+
+  static Stream<MetaEngine> engines() {
+    return Stream.of(MetaEngine.values())
+        .filter(engine -> System.getProperty("engine", engine.name()).equals(engine.name()));
+  }
+
+  @Test
+  void aWaitForALockGoesOnThroughAKill() throws IOException, InterruptedException {
+    TestVolume volume = rig.format();
+    Mount holding = volume.mount();
+    Mount waiting = volume.mount();
+    Process waiter;
+    try (FileChannel file =
+        FileChannel.open(
+            holding.resolve("file"), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+      file.lock();
+      waiter =
+          rig.start(
+              Command.of(
+                      "perl",
+                      "-MFcntl",
+                      "-e",
+                      "open F, '+<', 'file'; $l = pack 'ssx4qqix4', F_WRLCK, 0, 0, 0, 0; mkdir 'waiting'; fcntl(F, F_SETLKW, $l) or die; exit(<F> ne 'first')")
+                  .in(waiting.path()),
+              rig.folder().resolve("log"));
+      await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(waiting.resolve("waiting")));
+      ProcessHandle worker = servingWorker(waiting);
+      worker.destroyForcibly();
+      worker.onExit().join();
+      assertThat(servingWorker(waiting)).isNotEqualTo(worker);
+      assertThat(waiter.isAlive()).isTrue();
+      file.write(ByteBuffer.wrap("first".getBytes(UTF_8)));
+    }
+    assertThat(waiter.waitFor()).isZero();
+  }
+
+  @Test
+  void aWorkerServesOnWithoutItsSupervisor() throws IOException {
+    TestVolume volume = rig.format();
+    Mount mount = volume.mount();
+    ProcessHandle worker = servingWorker(mount);
+    rig.closing(worker::destroyForcibly);
+    Applications applications = rig.closing(new Applications(mount.path()));
+
+    mount.process().destroyForcibly().onExit().join();
+    applications.awaitProgress();
+
+    applications.finishAndCheck(volume.mount());
+  }
+
+  @Test
+  void aSignalToTheSupervisorUnmountsAndEndsTheSession() throws IOException, InterruptedException {
+    TestVolume volume = rig.format();
+    Mount mount = volume.mount();
+    Files.writeString(mount.resolve("file"), "kept");
+
+    mount.process().destroy();
+
+    assertThat(mount.process().waitFor()).isZero();
+    assertThat(mount.isMounted()).isFalse();
+    assertThat(volume.command(Client.JFS, "status").output())
+        .doesNotContain(mount.path().toString());
+    assertThat(volume.mount().resolve("file")).hasContent("kept");
+  }
+
+  /** A virtual file's handle ends with its worker, so the read may have to be repeated. */
+  private static ProcessHandle servingWorker(Mount mount) {
+    return await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .atMost(Duration.ofMinutes(2))
+        .ignoreExceptions()
+        .until(mount::servingProcess, ProcessHandle::isAlive);
+  }
+
+  private static void check(TestVolume volume, Mount mount, Applications applications)
+      throws IOException {
+    applications.finishAndCheck(volume.mount());
+    mount.unmount();
+    assertThat(volume.command(Client.JFS, "fsck").run().exitCode()).isZero();
+    if (Client.JUICEFS.isAvailable()) {
+      assertThat(volume.command(Client.JUICEFS, "fsck").run().exitCode()).isZero();
+    }
+  }
+}

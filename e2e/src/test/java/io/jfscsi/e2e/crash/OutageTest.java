@@ -1,0 +1,133 @@
+package io.jfscsi.e2e.crash;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
+
+import io.jfscsi.core.testing.FaultProxy;
+import io.jfscsi.core.testing.MinioServer;
+import io.jfscsi.core.testing.RedisServer;
+import io.jfscsi.e2e.fixture.Client;
+import io.jfscsi.e2e.fixture.Mount;
+import io.jfscsi.e2e.fixture.Rig;
+import io.jfscsi.e2e.fixture.TestVolume;
+import io.jfscsi.e2e.fixture.Trees;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Applications on a mount whose servers fail. */
+class OutageTest {
+  @AutoClose final Rig rig = new Rig();
+  private final RedisServer redis = rig.closing(RedisServer.durable());
+  private final FaultProxy engine = rig.closing(new FaultProxy(redis.port()));
+  private final FaultProxy store = rig.closing(new FaultProxy(MinioServer.shared().port()));
+  private final TestVolume volume =
+      rig.format(
+          Client.JFS,
+          redis.newUrl(engine.port()),
+          MinioServer.shared().newBucketUrl(store.port()),
+          "--trash-days=0");
+
+  @Test
+  void restartsLostRepliesAndCutConnectionsArePauses() throws IOException {
+    Mount mount = volume.mount();
+    Applications applications = rig.closing(new Applications(mount.path()));
+
+    redis.stop();
+    redis.resume();
+    applications.awaitProgress();
+    for (int dropped = 1; dropped <= 10; dropped++) {
+      int expected = dropped;
+      engine.dropReplyTo("EVALSHA");
+      applications.awaitWhileWell(() -> engine.droppedReplies() == expected);
+    }
+    store.dropReplyTo("PUT ");
+    applications.awaitWhileWell(() -> store.droppedReplies() == 1);
+    store.cut();
+    applications.awaitProgress();
+
+    applications.finishAndCheck(volume.mount());
+  }
+
+  @Test
+  void aKillDuringAnOutageOfBothServersIsAPause() throws IOException {
+    Mount mount = volume.mount();
+    Applications applications = rig.closing(new Applications(mount.path()));
+    applications.awaitProgress();
+    ProcessHandle worker = mount.servingProcess();
+
+    store.refuse();
+    engine.stall();
+    worker.destroyForcibly();
+    applications.awaitWhileWell(
+        () -> mount.process().children().anyMatch(child -> !child.equals(worker)));
+    engine.cut();
+    engine.resume();
+    store.resume();
+    applications.awaitProgress();
+
+    applications.finishAndCheck(volume.mount());
+  }
+
+  @Test
+  void anOutagePastTheBudgetIsReportedByCloseAndEndsWithTheOutage() throws IOException {
+    Mount mount = volume.mount("--io-retries=1");
+    OutputStream file = Files.newOutputStream(mount.resolve("lost"));
+    file.write(1);
+
+    store.refuse();
+    assertThatIOException().isThrownBy(file::close).withMessageContaining("Input/output error");
+    store.resume();
+
+    Files.writeString(mount.resolve("later"), "kept");
+    assertThat(volume.mount().resolve("later")).hasContent("kept");
+  }
+
+  @Test
+  void aStalledStoreHoldsWritersBackWhileStatAnswers() throws Exception {
+    Mount mount = volume.mount("--buffer-size=32M", "--attr-cache=0");
+    byte[] bytes = Trees.randomBytes(1, 2 << 20);
+    store.stall();
+    ExecutorService writers = Executors.newCachedThreadPool();
+    List<Future<Path>> written =
+        IntStream.range(0, 60)
+            .mapToObj(n -> writers.submit(() -> Files.write(mount.resolve("file" + n), bytes)))
+            .toList();
+
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> IntStream.range(0, 60).allMatch(n -> Files.exists(mount.resolve("file" + n))));
+    await().atMost(Duration.ofMinutes(1)).until(() -> buffered(mount) > 8 << 20);
+    assertThat(buffered(mount)).isLessThanOrEqualTo(32 << 20);
+    assertThat(written).noneMatch(Future::isDone);
+    store.resume();
+
+    Mount fresh = volume.mount();
+    for (Future<Path> file : written) {
+      assertThat(
+              Arrays.mismatch(
+                  Files.readAllBytes(fresh.path().resolve(file.get().getFileName())), bytes))
+          .isEqualTo(-1);
+    }
+    writers.close();
+  }
+
+  private static double buffered(Mount mount) throws IOException {
+    return Files.readAllLines(mount.resolve(".stats")).stream()
+        .filter(line -> line.startsWith("juicefs_used_buffer_size_bytes "))
+        .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))
+        .findFirst()
+        .orElseThrow();
+  }
+}
