@@ -17,9 +17,7 @@ final class Tls {
 
   Tls(RedisUrl url, Map<String, String> environment) throws FsException {
     serverName = url.option("tls_server_name");
-    verify =
-        url.option("insecure_skip_verify").isEmpty()
-            && !url.option("skip_verify").matches("(?i)true|1");
+    verify = !isOn(url.option("insecure_skip_verify")) && !isOn(url.option("skip_verify"));
     context =
         TlsContexts.create(
             verify,
@@ -27,6 +25,10 @@ final class Tls {
             url.query().get("tls_cert_file"),
             url.query().get("tls_key_file"),
             environment);
+  }
+
+  private static boolean isOn(String value) {
+    return value.matches("(?i)true|1|yes|on");
   }
 
   Socket secure(Socket plain, String host) throws IOException {

@@ -75,7 +75,7 @@ class RedisTopologyTest {
     try (var _ = RedisServer.withTls(port, files, true)) {
       assertWorks(identity + "&" + trust, Map.of());
       assertWorks(identity + "&insecure-skip-verify=1", Map.of());
-      assertRefused(identity, Errno.EIO, "certif");
+      assertRefused(identity + "&insecure-skip-verify=false", Errno.EIO, "certif");
       assertRefused(
           identity + "&" + trust + "&tls-server-name=other.invalid", Errno.EIO, "other.invalid");
       assertRefused("rediss://127.0.0.1:" + port + "/1?" + trust, Errno.EIO, "cannot reach");
