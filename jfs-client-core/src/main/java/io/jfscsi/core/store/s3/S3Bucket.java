@@ -159,8 +159,9 @@ public final class S3Bucket implements Bucket {
       String key, String size, String time, DateTimeFormatter format, String storageClass)
       throws FsException {
     try {
-      return new ObjectInfo(
-          key, Long.parseLong(size), format.parse(time, Instant::from), storageClass);
+      // An object of unknown age counts as new, which keeps gc from it.
+      Instant modified = time.isEmpty() ? Instant.now() : format.parse(time, Instant::from);
+      return new ObjectInfo(key, Long.parseLong(size), modified, storageClass);
     } catch (NumberFormatException | DateTimeParseException e) {
       throw new FsException(Errno.EIO, address() + " gives no size or time for " + key, e);
     }
