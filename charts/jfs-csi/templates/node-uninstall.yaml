@@ -18,6 +18,9 @@ spec:
       image: {{ include "jfs.image" .Values.image }}
       imagePullPolicy: {{ .Values.image.pullPolicy }}
       command: [/opt/jfs/libexec/launch, csi-node, io.jfscsi.csi.node.UninstallCheck]
-      args: [{{ .Release.Namespace | quote }}, {{ .Values.driverName | quote }}]
+      args:
+        - {{ .Release.Namespace | quote }}
+        - {{ .Values.driverName | quote }}
+        - helm -n {{ .Release.Namespace }} rollback {{ .Release.Name }} {{ .Release.Revision }}
       {{- include "jfs.unprivileged" . | nindent 6 }}
 {{- end }}

@@ -11,7 +11,7 @@ public final class UninstallCheck {
 
   private UninstallCheck() {}
 
-  /** Takes the driver's namespace and name. */
+  /** Takes the driver's namespace and name, and the command that calls the uninstall off. */
   public static void main(String[] args) {
     List<String> mounted;
     try (KubernetesClient api = Kube.connect()) {
@@ -19,8 +19,8 @@ public final class UninstallCheck {
     }
     if (!mounted.isEmpty()) {
       System.err.printf(
-          "Stop the pods that use the driver first. Still mounted (%d): %s%n",
-          mounted.size(), String.join(", ", mounted.stream().limit(MAX_NAMED).toList()));
+          "Stop the pods that use the driver first, or keep it with '%s'. Still mounted (%d): %s%n",
+          args[2], mounted.size(), String.join(", ", mounted.stream().limit(MAX_NAMED).toList()));
     }
     System.exit(mounted.isEmpty() ? 0 : 1);
   }

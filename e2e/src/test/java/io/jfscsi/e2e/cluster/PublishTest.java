@@ -70,12 +70,16 @@ class PublishTest {
                 + box.get("pod/first", ".metadata.uid")
                 + ".* 1.0");
 
-    assertThat(
-            box.cluster()
-                .helm("uninstall", Driver.RELEASE, "--namespace", Driver.NAMESPACE)
-                .run()
-                .text())
+    String refusal =
+        box.cluster()
+            .helm("uninstall", Driver.RELEASE, "--namespace", Driver.NAMESPACE)
+            .run()
+            .text();
+    assertThat(refusal)
         .contains("Stop the pods that use the driver first", near.volume() + " on node1");
+    box.cluster()
+        .run((Object[]) refusal.replaceFirst("(?s).*keep it with '([^']*)'.*", "$1").split(" "))
+        .output();
     near.kubectl("delete", "pod", "jfs-csi-nothing-mounted").output();
 
     box.kubectl("delete", "pod", "first").output();
