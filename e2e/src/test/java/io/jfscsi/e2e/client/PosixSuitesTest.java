@@ -47,7 +47,7 @@ class PosixSuitesTest {
     "REDIS, SMALL_BLOCKS, --cache-size=0",
     "REDIS, NO_TRASH, --writeback",
     "REDIS, LZ4, -owriteback_cache",
-    "SQLITE, NO_TRASH, ''"
+    "SQLITE, NO_TRASH, ''", "POSTGRES, NO_TRASH, ''", "MARIADB, DEFAULTS, ''"
   })
   void passesFsx(MetaEngine engine, FormatOption option, String mountFlag) throws IOException {
     TestVolume volume = rig.format(Client.JFS, engine, option.flags(rig));

@@ -184,13 +184,13 @@ final class DumpInput {
       throw new IllegalArgumentException("an 'attr' needs an inode, a known type and a mode");
     }
     AttrBuilder attr =
-        Attr.of(type, mode, parent, new Time(ctime, ctimeNanos))
+        Attr.of(type, mode, parent, Time.carrying(ctime, ctimeNanos))
             .edit()
             .flags(flags)
             .uid(uid)
             .gid(gid)
-            .atime(new Time(atime, atimeNanos))
-            .mtime(new Time(mtime, mtimeNanos))
+            .atime(Time.carrying(atime, atimeNanos))
+            .mtime(Time.carrying(mtime, mtimeNanos))
             .rdev(rdev)
             .tier(tier);
     return new Node(inode, (type == FileType.FILE ? attr.length(length) : attr).build());

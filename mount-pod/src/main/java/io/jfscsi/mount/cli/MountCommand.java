@@ -1,5 +1,9 @@
 package io.jfscsi.mount.cli;
 
+import io.jfscsi.core.options.FuseFlags;
+import io.jfscsi.mount.process.LibfuseMount;
+import io.jfscsi.mount.process.LocalMount;
+
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.handover.ClientSettings;
 import io.jfscsi.core.handover.Signal;
@@ -72,7 +76,7 @@ final class MountCommand extends Subcommand {
       return;
     }
     Daemon daemon = Daemon.detach();
-    var mount = new OwnMount(new Supervisor(point.toString(), logEnvironment()), point);
+    LocalMount mount = flags.fuse().transport() == FuseFlags.Transport.LIBFUSE ? new LibfuseMount(point) : new OwnMount(new Supervisor(point.toString(), logEnvironment()), point);
     try {
       MountPoints.requireFree(point, force);
       mount.start(new ClientSettings(url, "", Map.of(), clientArguments(), Map.of(), 0), flags);

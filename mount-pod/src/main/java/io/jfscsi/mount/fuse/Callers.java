@@ -1,5 +1,9 @@
 package io.jfscsi.mount.fuse;
 
+import io.jfscsi.core.meta.Lane;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.options.FuseFlags;
 import java.io.IOException;
@@ -10,38 +14,24 @@ import java.util.List;
 import java.util.Objects;
 
 /** Tells on whose behalf a request runs. */
-final class Callers {
+public final class Callers {
   private final FuseFlags flags;
 
-  Callers(FuseFlags flags) {
+  public Callers(FuseFlags flags) {
     this.flags = flags;
   }
 
-  Caller of(Request request) {
-    int uid = request.uid();
-    int pid = request.pid();
-    FuseFlags.Owner squashed =
-        flags.allSquash() != null ? flags.allSquash() : uid == 0 ? flags.rootSquash() : null;
-    return squashed != null
-        ? new Caller(
-            squashed.uid(),
-            squashed.gid(),
-            pid,
-            _ -> false,
-            false,
-            request::isInterrupted,
-            request.lane())
-        : new Caller(
-            uid,
-            request.gid(),
-            pid,
-            group -> isMember(pid, uid, group),
-            true,
-            request::isInterrupted,
-            request.lane());
-  }
+  Caller of(Request request) { return of(request.uid(), request.gid(), request.pid(), true, request::isInterrupted, request.lane()); }
 
-  int umask(int callers) {
+/** @param checked whether the kernel checks permissions on this mount */
+public Caller of(int uid, int gid, int pid, boolean checked, BooleanSupplier interrupted, @Nullable Lane lane) {
+FuseFlags.Owner squashed = flags.allSquash() != null ? flags.allSquash() : uid == 0 ? flags.rootSquash() : null;
+return squashed != null
+? new Caller(squashed.uid(), squashed.gid(), pid, _ -> false, false, interrupted, lane)
+: new Caller(uid, gid, pid, group -> isMember(pid, uid, group), checked, interrupted, lane);
+}
+
+public int umask(int callers) {
     return Objects.requireNonNullElse(flags.umask(), callers);
   }
 

@@ -69,7 +69,7 @@ public final class FuseServer implements AutoCloseable {
     var served = new Served(files, virtual, kernel, new Callers(fuse), fuse);
     names = new NameOperations(served);
     attributes = new AttributeOperations(served);
-    xattrs = new XattrOperations(served, fuse.enableXattr() || volume.setting().aclEnabled());
+    xattrs = new XattrOperations(served, new VisibleXattrs(volume, fuse));
     listings = new ListingOperations(served);
     opens = new OpenOperations(served, features);
     data = new DataOperations(served);

@@ -64,8 +64,7 @@ final class LiveMount {
     files =
         FileSystem.resume(
             volume,
-            new FileOptions(
-                flags.writeBufferBytes(), flags.maxReadaheadBytes(), flags.fuse().openCache()),
+            fileOptions(flags),
             state);
     server = new FuseServer(device, state, volume, files, flags, threads);
     server.start();
@@ -80,8 +79,12 @@ final class LiveMount {
         | (prepared.flags().readOnly() ? 3 : 1);
   }
 
-  /** What no request waits for. */
-  void startExtras() {
+  static FileOptions fileOptions(ClientFlags flags) { return new FileOptions(flags.writeBufferBytes(), flags.maxReadaheadBytes(), flags.fuse().openCache()); }
+
+void startExtras() { startExtras(volume, flags); }
+
+/** What no request waits for. */
+static void startExtras(Volume volume, ClientFlags flags) {
     new MetadataBackup(
             volume.engine(), volume.store(), flags.backupInterval(), flags.backupSkipsTrash())
         .schedule(volume.meta().jobs());
@@ -115,9 +118,10 @@ final class LiveMount {
     }
   }
 
-  /** Staged blocks that the store does not take within its retry budget stay for the next mount. */
-  void close() throws FsException {
-    server.close();
+  void close() throws FsException { server.close(); close(files, volume, flags); }
+
+/** Staged blocks that the store does not take within its retry budget stay for the next mount. */
+static void close(FileSystem files, Volume volume, ClientFlags flags) throws FsException {
     files.close();
     if (!volume.blocks().drain(flags.volumeOptions().engine().retryBudget())) {
       LOG.warn(

@@ -19,10 +19,10 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A mount that this process makes and ends itself: {@code jfs mount}, and a sidecar. */
-public final class OwnMount {
+/** A mount of this process's own, under a supervisor: {@code jfs mount}, and a sidecar. */
+public final class OwnMount implements LocalMount {
   private static final Logger LOG = LoggerFactory.getLogger(OwnMount.class);
-  private static final Duration USERS_GRACE = Duration.ofSeconds(20);
+  static final Duration USERS_GRACE = Duration.ofSeconds(20);
   private static final List<String> KERNEL_SWITCHES =
       List.of("noexec:exec", "sync:async", "dirsync:", "noatime:atime", "nodiratime:");
 
@@ -39,7 +39,7 @@ public final class OwnMount {
     this.point = point;
   }
 
-  /** Returns once the mount answers. After a failure nothing is mounted. */
+  @Override
   public void start(ClientSettings settings, ClientFlags flags) throws FsException, IOException {
     String name;
     try {
@@ -72,7 +72,7 @@ public final class OwnMount {
     LOG.info("{} is ready at {}", name, point);
   }
 
-  private static List<String> kernelOptions(ClientFlags flags) {
+  static List<String> kernelOptions(ClientFlags flags) {
     FuseOptions given = flags.fuse().options();
     var options = new ArrayList<>(given.kernelValues());
     if (flags.readOnly()) {
@@ -99,9 +99,7 @@ public final class OwnMount {
     return options;
   }
 
-  /**
-   * Serves until the unmount, which SIGTERM and SIGINT bring about, and then runs the last step.
-   */
+  @Override
   public void await(Runnable lastStep) throws FsException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal));
     FsException failure = supervisor.ended().join();

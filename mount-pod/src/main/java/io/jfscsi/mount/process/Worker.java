@@ -1,5 +1,9 @@
 package io.jfscsi.mount.process;
 
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.options.ClientFlags;
+import io.jfscsi.core.options.FuseFlags;
+
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.fs.state.SharedState;
 import io.jfscsi.core.handover.ClientSettings;
@@ -82,7 +86,10 @@ public final class Worker {
   }
 
   private void prepare(ClientSettings settings) throws FsException, IOException {
-    prepared = Preparation.connect(settings, memory, false);
+    if (ClientFlags.parse(settings.mount()).fuse().transport() == FuseFlags.Transport.LIBFUSE) {
+throw new FsException(Errno.ENOTSUP, "fuse=libfuse works only with 'jfs mount': libfuse cannot serve a mount that it did not make");
+}
+prepared = Preparation.connect(settings, memory, false);
     var named = new ClientSettings("", prepared.provide(), Map.of(), List.of(), Map.of(), 0);
     link.send(new Signal(Signal.VERSION, Signal.Type.PREPARED, named, null, null));
   }

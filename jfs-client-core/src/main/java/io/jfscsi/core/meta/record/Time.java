@@ -10,7 +10,10 @@ public record Time(long seconds, int nanos) implements Comparable<Time> {
     return new Time(instant.getEpochSecond(), instant.getNano());
   }
 
-  public static Time now() {
+  /** From SQL, JuiceFS gives a time before 1970 with negative nanoseconds. */
+public static Time carrying(long seconds, long nanos) { return new Time(seconds + Math.floorDiv(nanos, 1_000_000_000), Math.floorMod(nanos, 1_000_000_000)); }
+
+public static Time now() {
     return of(Instant.now());
   }
 

@@ -92,12 +92,8 @@ final class NodeRows {
     };
   }
 
-  /** Before 1970, JuiceFS writes a negative remainder. */
   private static Time time(Row row) throws SQLException {
-    long micros = row.number();
-    long nanos = Math.floorMod(micros, MICROS) * 1000 + row.number();
-    return new Time(
-        Math.floorDiv(micros, MICROS) + Math.floorDiv(nanos, 1_000_000_000),
-        Math.floorMod(nanos, 1_000_000_000));
-  }
+long micros = row.number();
+return Time.carrying(micros / MICROS, micros % MICROS * 1000 + row.number());
+}
 }
