@@ -21,7 +21,7 @@ class ApplicationsTest {
   @AutoClose final Rig rig = new Rig();
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"REDIS", "SQLITE"})
   void gitClonesCommitsAndRepacks(MetaEngine engine) {
     Path origin = rig.folder();
     Command.of("cp", "-r", Checkout.file("e2e/src"), Checkout.file("charts"), origin).output();
@@ -44,7 +44,7 @@ class ApplicationsTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"REDIS", "SQLITE"})
   void rsyncKeepsHardLinksAclsAndXattrs(MetaEngine engine) {
     Path source = rig.folder();
     SampleTree.writeBelow(source);

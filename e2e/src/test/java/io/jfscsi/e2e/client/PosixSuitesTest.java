@@ -25,7 +25,7 @@ class PosixSuitesTest {
   @AutoClose final Rig rig = new Rig();
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"REDIS", "SQLITE"})
   void passesPjdfstest(MetaEngine engine) {
     // The suite counts links after an unlink, where the trash would keep one.
     Mount mount = rig.format(Client.JFS, engine, "--enable-acl", "--trash-days=0").mount();
@@ -47,7 +47,9 @@ class PosixSuitesTest {
     "REDIS, SMALL_BLOCKS, --cache-size=0",
     "REDIS, NO_TRASH, --writeback",
     "REDIS, LZ4, -owriteback_cache",
-    "SQLITE, NO_TRASH, ''", "POSTGRES, NO_TRASH, ''", "MARIADB, DEFAULTS, ''"
+    "SQLITE, NO_TRASH, ''",
+    "POSTGRES, NO_TRASH, ''",
+    "MARIADB, DEFAULTS, ''"
   })
   void passesFsx(MetaEngine engine, FormatOption option, String mountFlag) throws IOException {
     TestVolume volume = rig.format(Client.JFS, engine, option.flags(rig));

@@ -1,11 +1,10 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.meta.AttrChange;
-import io.jfscsi.core.meta.Caller;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jfscsi.core.meta.AttrChange;
+import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.engine.Engine;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -36,17 +35,21 @@ class UpstreamDumpTest {
   void dumpsCrossBothWaysAndJuiceFsAcceptsWhatWeLoad(Database database) throws Exception {
     try (Sample source = Sample.format(Database.REDIS, directory).filled()) {
       if (database == Database.POSTGRES || database == Database.MARIADB) {
-// JuiceFS cannot store an id above 2^31 there.
-source.meta.attributes().set(Caller.ROOT, source.inode("/docs/plain"), new AttrChange().uid(1000));
-}
-String name = database == Database.REDIS ? "dump.json.gz" : "dump.json.zstd";
+        // JuiceFS cannot store an id above 2^31 there.
+        source
+            .meta
+            .attributes()
+            .set(Caller.ROOT, source.inode("/docs/plain"), new AttrChange().uid(1000));
+      }
+      String name = database == Database.REDIS ? "dump.json.gz" : "dump.json.zstd";
       Path ours = directory.resolve("our-" + name);
       try (OutputStream out = DumpCodec.forFileName(name).compress(Files.newOutputStream(ours))) {
         out.write(source.dump(Dump.Options.DEFAULTS));
       }
       String theirUrl = database.newUrl(directory);
       juicefs("load", theirUrl, ours.toString());
-      assertThat(Snapshot.of(theirUrl)).containsExactlyInAnyOrderEntriesOf(Snapshot.of(source.engine));
+      assertThat(Snapshot.of(theirUrl))
+          .containsExactlyInAnyOrderEntriesOf(Snapshot.of(source.engine));
 
       Path theirs = directory.resolve("their-" + name);
       juicefs("dump", theirUrl, theirs.toString());

@@ -1,14 +1,13 @@
 package io.jfscsi.mount.cli;
 
-import io.jfscsi.core.options.FuseFlags;
-import io.jfscsi.mount.process.LibfuseMount;
-import io.jfscsi.mount.process.LocalMount;
-
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.handover.ClientSettings;
 import io.jfscsi.core.handover.Signal;
 import io.jfscsi.core.options.ClientFlags;
+import io.jfscsi.core.options.FuseFlags;
+import io.jfscsi.mount.process.LibfuseMount;
 import io.jfscsi.mount.process.Link;
+import io.jfscsi.mount.process.LocalMount;
 import io.jfscsi.mount.process.OwnMount;
 import io.jfscsi.mount.process.Supervisor;
 import java.io.IOException;
@@ -76,7 +75,10 @@ final class MountCommand extends Subcommand {
       return;
     }
     Daemon daemon = Daemon.detach();
-    LocalMount mount = flags.fuse().transport() == FuseFlags.Transport.LIBFUSE ? new LibfuseMount(point) : new OwnMount(new Supervisor(point.toString(), logEnvironment()), point);
+    LocalMount mount =
+        flags.fuse().transport() == FuseFlags.Transport.LIBFUSE
+            ? new LibfuseMount(point)
+            : new OwnMount(new Supervisor(point.toString(), logEnvironment()), point);
     try {
       MountPoints.requireFree(point, force);
       mount.start(new ClientSettings(url, "", Map.of(), clientArguments(), Map.of(), 0), flags);

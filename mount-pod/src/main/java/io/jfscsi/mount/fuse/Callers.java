@@ -1,10 +1,7 @@
 package io.jfscsi.mount.fuse;
 
-import io.jfscsi.core.meta.Lane;
-import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
-
 import io.jfscsi.core.meta.Caller;
+import io.jfscsi.core.meta.Lane;
 import io.jfscsi.core.options.FuseFlags;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -12,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Tells on whose behalf a request runs. */
 public final class Callers {
@@ -21,17 +20,29 @@ public final class Callers {
     this.flags = flags;
   }
 
-  Caller of(Request request) { return of(request.uid(), request.gid(), request.pid(), true, request::isInterrupted, request.lane()); }
+  Caller of(Request request) {
+    return of(
+        request.uid(), request.gid(), request.pid(), true, request::isInterrupted, request.lane());
+  }
 
-/** @param checked whether the kernel checks permissions on this mount */
-public Caller of(int uid, int gid, int pid, boolean checked, BooleanSupplier interrupted, @Nullable Lane lane) {
-FuseFlags.Owner squashed = flags.allSquash() != null ? flags.allSquash() : uid == 0 ? flags.rootSquash() : null;
-return squashed != null
-? new Caller(squashed.uid(), squashed.gid(), pid, _ -> false, false, interrupted, lane)
-: new Caller(uid, gid, pid, group -> isMember(pid, uid, group), checked, interrupted, lane);
-}
+  /**
+   * @param checked whether the kernel checks permissions on this mount
+   */
+  public Caller of(
+      int uid,
+      int gid,
+      int pid,
+      boolean checked,
+      BooleanSupplier interrupted,
+      @Nullable Lane lane) {
+    FuseFlags.Owner squashed =
+        flags.allSquash() != null ? flags.allSquash() : uid == 0 ? flags.rootSquash() : null;
+    return squashed != null
+        ? new Caller(squashed.uid(), squashed.gid(), pid, _ -> false, false, interrupted, lane)
+        : new Caller(uid, gid, pid, group -> isMember(pid, uid, group), checked, interrupted, lane);
+  }
 
-public int umask(int callers) {
+  public int umask(int callers) {
     return Objects.requireNonNullElse(flags.umask(), callers);
   }
 

@@ -61,11 +61,7 @@ final class LiveMount {
                     .meta()
                     .forMount(mountPoint, state.get(SharedState.Word.SESSION), (int) epoch)));
     state.set(SharedState.Word.SESSION, volume.meta().session().id());
-    files =
-        FileSystem.resume(
-            volume,
-            fileOptions(flags),
-            state);
+    files = FileSystem.resume(volume, fileOptions(flags), state);
     server = new FuseServer(device, state, volume, files, flags, threads);
     server.start();
     MountMetrics.TAKE_OVERS.add(epoch - 1);
@@ -79,12 +75,17 @@ final class LiveMount {
         | (prepared.flags().readOnly() ? 3 : 1);
   }
 
-  static FileOptions fileOptions(ClientFlags flags) { return new FileOptions(flags.writeBufferBytes(), flags.maxReadaheadBytes(), flags.fuse().openCache()); }
+  static FileOptions fileOptions(ClientFlags flags) {
+    return new FileOptions(
+        flags.writeBufferBytes(), flags.maxReadaheadBytes(), flags.fuse().openCache());
+  }
 
-void startExtras() { startExtras(volume, flags); }
+  void startExtras() {
+    startExtras(volume, flags);
+  }
 
-/** What no request waits for. */
-static void startExtras(Volume volume, ClientFlags flags) {
+  /** What no request waits for. */
+  static void startExtras(Volume volume, ClientFlags flags) {
     new MetadataBackup(
             volume.engine(), volume.store(), flags.backupInterval(), flags.backupSkipsTrash())
         .schedule(volume.meta().jobs());
@@ -118,10 +119,13 @@ static void startExtras(Volume volume, ClientFlags flags) {
     }
   }
 
-  void close() throws FsException { server.close(); close(files, volume, flags); }
+  void close() throws FsException {
+    server.close();
+    close(files, volume, flags);
+  }
 
-/** Staged blocks that the store does not take within its retry budget stay for the next mount. */
-static void close(FileSystem files, Volume volume, ClientFlags flags) throws FsException {
+  /** Staged blocks that the store does not take within its retry budget stay for the next mount. */
+  static void close(FileSystem files, Volume volume, ClientFlags flags) throws FsException {
     files.close();
     if (!volume.blocks().drain(flags.volumeOptions().engine().retryBudget())) {
       LOG.warn(

@@ -1,9 +1,6 @@
 package io.jfscsi.mount.process;
 
 import io.jfscsi.core.Errno;
-import io.jfscsi.core.options.ClientFlags;
-import io.jfscsi.core.options.FuseFlags;
-
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.fs.state.SharedState;
 import io.jfscsi.core.handover.ClientSettings;
@@ -12,6 +9,8 @@ import io.jfscsi.core.linux.ChildProcess;
 import io.jfscsi.core.linux.Libc;
 import io.jfscsi.core.linux.UnixSocket;
 import io.jfscsi.core.log.Logs;
+import io.jfscsi.core.options.ClientFlags;
+import io.jfscsi.core.options.FuseFlags;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -87,9 +86,11 @@ public final class Worker {
 
   private void prepare(ClientSettings settings) throws FsException, IOException {
     if (ClientFlags.parse(settings.mount()).fuse().transport() == FuseFlags.Transport.LIBFUSE) {
-throw new FsException(Errno.ENOTSUP, "fuse=libfuse works only with 'jfs mount': libfuse cannot serve a mount that it did not make");
-}
-prepared = Preparation.connect(settings, memory, false);
+      throw new FsException(
+          Errno.ENOTSUP,
+          "fuse=libfuse works only with 'jfs mount': libfuse cannot serve a mount that it did not make");
+    }
+    prepared = Preparation.connect(settings, memory, false);
     var named = new ClientSettings("", prepared.provide(), Map.of(), List.of(), Map.of(), 0);
     link.send(new Signal(Signal.VERSION, Signal.Type.PREPARED, named, null, null));
   }

@@ -11,9 +11,12 @@ public record Time(long seconds, int nanos) implements Comparable<Time> {
   }
 
   /** From SQL, JuiceFS gives a time before 1970 with negative nanoseconds. */
-public static Time carrying(long seconds, long nanos) { return new Time(seconds + Math.floorDiv(nanos, 1_000_000_000), Math.floorMod(nanos, 1_000_000_000)); }
+  public static Time carrying(long seconds, long nanos) {
+    return new Time(
+        seconds + Math.floorDiv(nanos, 1_000_000_000), Math.floorMod(nanos, 1_000_000_000));
+  }
 
-public static Time now() {
+  public static Time now() {
     return of(Instant.now());
   }
 

@@ -93,7 +93,7 @@ final class NodeRows {
   }
 
   private static Time time(Row row) throws SQLException {
-long micros = row.number();
-return Time.carrying(micros / MICROS, micros % MICROS * 1000 + row.number());
-}
+    long micros = row.number();
+    return Time.carrying(micros / MICROS, micros % MICROS * 1000 + row.number());
+  }
 }
