@@ -35,8 +35,8 @@ public sealed interface Write {
 
   /**
    * Adds to a directory's stats or a quota's usage. A directory without the record is left without;
-   * a user or group gets one, with limits that were never set. Result: the new usage, or null if
-   * left without.
+   * a user or group gets one, with limits that were never set. Result: null if left without, and
+   * otherwise a quota's new usage.
    */
   record AddUsage(Key<Usage> key, Usage delta) implements Write {}
 

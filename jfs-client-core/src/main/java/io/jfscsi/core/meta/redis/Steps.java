@@ -1,5 +1,9 @@
 package io.jfscsi.core.meta.redis;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -11,6 +15,7 @@ import java.util.Set;
 final class Steps {
   private final Map<String, Integer> keys = new LinkedHashMap<>();
   private final List<Object> arguments = new ArrayList<>();
+  private final ByteArrayOutputStream plan = new ByteArrayOutputStream(256);
   private int count;
 
   Steps(String receipts) {
@@ -24,9 +29,13 @@ final class Steps {
 
   /** Adds a step, and returns its number from 0. */
   int add(String operation, String key, Object... operands) {
-    arguments.add(operation);
-    arguments.add(index(key));
-    arguments.add(operands.length);
+    plan.writeBytes(
+        ByteBuffer.allocate(operation.length() + 1 + 2 * Integer.BYTES)
+            .put(operation.getBytes(US_ASCII))
+            .put((byte) 0)
+            .putInt(index(key))
+            .putInt(operands.length)
+            .array());
     Collections.addAll(arguments, operands);
     return count++;
   }
@@ -40,11 +49,12 @@ final class Steps {
   }
 
   Command call(String command, String script, List<Object> header) {
-    var all = new ArrayList<Object>(2 + keys.size() + header.size() + arguments.size());
+    var all = new ArrayList<Object>(3 + keys.size() + header.size() + arguments.size());
     all.add(script);
     all.add(keys.size());
     all.addAll(keys.keySet());
     all.addAll(header);
+    all.add(plan.toByteArray());
     all.addAll(arguments);
     return new Command(command, all);
   }

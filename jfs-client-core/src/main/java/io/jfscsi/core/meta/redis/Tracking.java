@@ -6,13 +6,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,13 +55,27 @@ final class Tracking {
       if (!wire.equals(tracked)) {
         return link.exchange(wire, commands);
       }
-      var optedIn = new ArrayList<Command>(2 * commands.size());
-      commands.forEach(command -> Collections.addAll(optedIn, TRACK_NEXT, command));
-      List<Reply> replies = link.exchange(wire, optedIn);
-      return IntStream.range(0, commands.size())
-          .mapToObj(index -> replies.get(2 * index + 1))
-          .toList();
+      var batch = new ArrayList<Command>(2 * commands.size());
+      var places = new ArrayList<Integer>(commands.size());
+      for (Command command : commands) {
+        boolean repeated = !places.isEmpty() && command.equals(commands.getFirst());
+        if (!repeated && namesInodeOrDirectory(command)) {
+          batch.add(TRACK_NEXT);
+        }
+        places.add(batch.size());
+        batch.add(command);
+      }
+      return places.stream().map(link.exchange(wire, batch)::get).toList();
     });
+  }
+
+  private boolean namesInodeOrDirectory(Command command) {
+    for (Object argument : command.arguments()) {
+      if (argument instanceof String key && layout.isInodeOrDirectory(key)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Calls a script, and in the same instant tracks those keys, which its writes would untrack. */

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -55,6 +56,7 @@ final class WriteSteps {
                 ? steps.add("INCRBY", cell.key(), delta)
                 : steps.add("HINCRBY", cell.key(), cell.field(), delta));
       }
+      case Write.AddUsage(Key.DirStat key, Usage delta) -> addToStats(key, delta);
       case Write.AddUsage(Key<Usage> key, Usage delta) -> addUsage(key, delta);
       case Write.Append(Key.Chunk key, List<Slice> slices, boolean onlyIfPresent) -> {
         push(onlyIfPresent ? "RPUSHX" : "RPUSH", cell(key).key(), Codecs.encodeSlices(slices));
@@ -165,6 +167,22 @@ final class WriteSteps {
       }
     }
     report(patch.key(), steps.add("patch", cell(patch.key()).key(), operands.toArray()));
+  }
+
+  private void addToStats(Key.DirStat key, Usage delta) {
+    Place<Usage> place = layout.place(key);
+    var changes = new LinkedHashMap<Cell, Object>();
+    Iterator<?> deltas = place.encoder().apply(delta).iterator();
+    place.cells().forEach(cell -> changes.put(cell, deltas.next()));
+    changes.values().removeIf(Long.valueOf(0)::equals);
+    Cell first = place.cells().getFirst();
+    int exists = steps.add("if", first.key(), first.field(), changes.size());
+    changes.forEach((cell, change) -> steps.add("HINCRBY", cell.key(), cell.field(), change));
+    readers.add(reply -> {
+      if (reply.get(exists + shift).number() == 0) {
+        results.put(key, null);
+      }
+    });
   }
 
   private void addUsage(Key<Usage> key, Usage delta) {
