@@ -26,11 +26,7 @@ final class Daemon {
   private static final String LOG_PROPERTY = "jfs.daemon.log";
   private static final int APPEND_OR_CREATE = 01 | 0100 | 02000;
 
-  private final @Nullable Link parent;
-
-  private Daemon(@Nullable Link parent) {
-    this.parent = parent;
-  }
+  private Daemon() {}
 
   static boolean isThisProcess() {
     return System.getProperty(LOG_PROPERTY) != null;
@@ -71,9 +67,9 @@ final class Daemon {
   }
 
   /** In the background process, lets go of the terminal. In any other, does nothing. */
-  static Daemon detach() throws IOException {
+  static void detach() throws IOException {
     if (!isThisProcess()) {
-      return new Daemon(null);
+      return;
     }
     Libc.SETSID.call();
     int nothing = open("/dev/null", 0);
@@ -81,7 +77,7 @@ final class Daemon {
     Libc.DUP2.call(nothing, 0);
     Libc.DUP2.call(log, 1);
     Libc.DUP2.call(log, 2);
-    return new Daemon(new Link(new UnixSocket(ChildProcess.SOCKET)));
+    Libc.FCNTL.call(ChildProcess.SOCKET, /* F_SETFD, FD_CLOEXEC */ 2, 1);
   }
 
   private static int open(String file, int flags) throws IOException {
@@ -92,9 +88,9 @@ final class Daemon {
   }
 
   /** The mount goes on even if whoever started it has stopped waiting. */
-  void report(Signal outcome) {
-    if (parent != null) {
-      try (parent) {
+  static void report(Signal outcome) {
+    if (isThisProcess()) {
+      try (var parent = new Link(new UnixSocket(ChildProcess.SOCKET))) {
         parent.send(outcome);
       } catch (IOException e) {
         LoggerFactory.getLogger(Daemon.class)

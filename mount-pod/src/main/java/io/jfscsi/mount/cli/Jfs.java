@@ -4,6 +4,9 @@ import io.jfscsi.core.console.Failures;
 import io.jfscsi.core.log.Logs;
 import io.jfscsi.core.log.Logs.Verbosity;
 import io.jfscsi.core.volume.ClientVersion;
+import io.jfscsi.mount.process.Supervisor;
+import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -77,8 +80,12 @@ public final class Jfs {
       hidden = true)
   boolean ignored;
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws IOException {
     SecretArguments.hideInProcessList(args);
+    Daemon.detach();
+    if (isAboutToServe(args)) {
+      Supervisor.startWorkerEarly();
+    }
     System.exit(commandLine(args).execute(args));
   }
 
@@ -111,6 +118,18 @@ public final class Jfs {
       return trace ? Verbosity.TRACE : Verbosity.DEBUG;
     }
     return quiet ? Verbosity.WARN : Verbosity.parse(Objects.requireNonNullElse(logLevel, ""));
+  }
+
+  /** A guess, made before parsing. A wrong one costs only time. */
+  private static boolean isAboutToServe(String[] args) {
+    List<String> words = List.of(args);
+    boolean handsOn =
+        !Daemon.isThisProcess() && (words.contains("-d") || words.contains("--background"));
+    return List.of("mount", "serve").contains(commandName(args))
+        && !handsOn
+        && !words.contains("--help")
+        && !words.contains("libfuse")
+        && !words.contains("--fuse=libfuse");
   }
 
   private static String commandName(String[] args) {

@@ -74,7 +74,6 @@ final class MountCommand extends Subcommand {
       Daemon.start(spec().root().commandLine().getParseResult().originalArgs(), log);
       return;
     }
-    Daemon daemon = Daemon.detach();
     LocalMount mount =
         flags.fuse().transport() == FuseFlags.Transport.LIBFUSE
             ? new LibfuseMount(point)
@@ -83,13 +82,13 @@ final class MountCommand extends Subcommand {
       MountPoints.requireFree(point, force);
       mount.start(new ClientSettings(url, "", Map.of(), clientArguments(), Map.of(), 0), flags);
     } catch (FsException | IOException e) {
-      daemon.report(Link.failure(e));
+      Daemon.report(Link.failure(e));
       throw e;
     }
     if (updateFstab) {
       Fstab.record(url, point, clientArguments());
     }
-    daemon.report(Signal.of(Signal.Type.SERVING));
+    Daemon.report(Signal.of(Signal.Type.SERVING));
     mount.await(() -> {});
   }
 

@@ -25,8 +25,9 @@ final class ServingThreads {
   private static final Logger LOG = LoggerFactory.getLogger(ServingThreads.class);
   private static final int ENODEV = 19;
   private static final long SPIN_NANOS = 60_000;
-  private static final long TICK_NANOS = 400_000;
-  private static final int QUIET_TICKS = 25;
+  private static final long TICK_NANOS = 1_000_000;
+  private static final long SLOW_NANOS = 100_000;
+  private static final int QUIET_TICKS = 10;
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final long STACK_BYTES = 512 << 10;
   private static final int MAX_LOCK_WAITERS = Slots.COUNT - 192;
@@ -43,7 +44,7 @@ final class ServingThreads {
   private final Deque<Thread> resting = new ArrayDeque<>();
   private int threads;
   private volatile int lockWaiters;
-  private volatile long received;
+  private volatile long receivedAt;
   private volatile boolean watchSleeps;
   private volatile boolean spinPays;
 
@@ -88,7 +89,7 @@ final class ServingThreads {
       ended.complete(true);
       return false;
     }
-    received = received + 1;
+    receivedAt = System.nanoTime();
     attended.set(false);
     if (answering.getAndIncrement() > lockWaiters) {
       callAnother();
@@ -157,23 +158,22 @@ final class ServingThreads {
 
   /** Looks after the device while a lone request takes long. It sleeps when nothing happens. */
   private void watch() {
-    long seen = -1;
-    for (int quiet = 0; !ended.isDone(); ) {
-      LockSupport.parkNanos(quiet > QUIET_TICKS ? 25 * TICK_NANOS : TICK_NANOS);
-      quiet = seen == received ? quiet + 1 : 0;
-      seen = received;
+    while (!ended.isDone()) {
+      long seen = receivedAt;
+      long quiet = System.nanoTime() - seen;
+      boolean idle = quiet > QUIET_TICKS * TICK_NANOS;
       if (!attended.get()) {
-        if (quiet > 0 && (quiet >= QUIET_TICKS || device.await(Duration.ZERO))) {
+        if (idle || (quiet > SLOW_NANOS && device.await(Duration.ZERO))) {
           callAnother();
         }
-      } else if (quiet >= QUIET_TICKS) {
+      } else if (idle) {
         watchSleeps = true;
-        while (watchSleeps && attended.get() && seen == received) {
+        while (watchSleeps && attended.get() && seen == receivedAt) {
           LockSupport.park();
         }
         watchSleeps = false;
-        quiet = 0;
       }
+      LockSupport.parkNanos(TICK_NANOS);
     }
   }
 

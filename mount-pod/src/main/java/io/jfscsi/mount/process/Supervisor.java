@@ -9,10 +9,12 @@ import io.jfscsi.core.threads.Monitors;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,9 +26,10 @@ public final class Supervisor {
   private static final int KILLED = 128 + 9;
   private static final int MAX_FAILURES = 10;
 
-  private final String mountPoint;
+  private static final AtomicReference<@Nullable WorkerProcess> HEAD_START =
+      new AtomicReference<>();
+
   private final Map<String, String> environment;
-  private final MemoryPlan memory = MemoryPlan.ofThisProcess();
   private final CompletableFuture<@Nullable FsException> ended = new CompletableFuture<>();
   private @Nullable ClientSettings settings;
   private @Nullable WorkerProcess worker;
@@ -34,16 +37,34 @@ public final class Supervisor {
   private boolean fresh;
   private int[] held = {};
 
-  /** Starts a worker at once, so that it boots while the caller gets ready. */
-  public Supervisor(String mountPoint, Map<String, String> environment) throws IOException {
-    this.mountPoint = mountPoint;
-    this.environment = environment;
-    worker = new WorkerProcess(mountPoint, memory, environment);
+  /** The environment tells a worker how to log. */
+  public Supervisor(String mountPoint, Map<String, String> environment) {
+    this.environment = new HashMap<>(environment);
+    this.environment.put(Worker.MOUNT_POINT, mountPoint);
+    worker = HEAD_START.getAndSet(null);
     fresh = true;
   }
 
+  /**
+   * Lets the next supervisor's worker boot while the command line is read. Unused, it ends with
+   * this process.
+   */
+  public static void startWorkerEarly() throws IOException {
+    HEAD_START.set(new WorkerProcess());
+  }
+
   /** Checks the settings against the servers, and returns the file system's name. */
-  String prepare(ClientSettings newSettings) throws FsException, IOException {
+  String prepare(ClientSettings given) throws FsException, IOException {
+    var variables = new HashMap<>(given.env());
+    variables.putAll(environment);
+    var newSettings =
+        new ClientSettings(
+            given.metaUrl(),
+            given.name(),
+            given.format(),
+            given.mount(),
+            variables,
+            given.capacityBytes());
     WorkerProcess candidate;
     synchronized (this) {
       if (keeper != null) {
@@ -69,7 +90,7 @@ public final class Supervisor {
     if (worker != null) {
       worker.kill();
     }
-    worker = new WorkerProcess(mountPoint, memory, environment);
+    worker = new WorkerProcess();
     return worker;
   }
 
@@ -151,7 +172,11 @@ public final class Supervisor {
       return null;
     }
     if (worker == null || worker.gone().isDone()) {
-      LOG.warn("the serving process has ended; another takes over");
+      LOG.warn(
+          "the serving process has ended with status {}; another takes over",
+          worker == null
+              ? null
+              : worker.status().copy().completeOnTimeout(KILLED, 20, TimeUnit.MILLISECONDS).join());
       replaceWorker();
       notifyAll();
     }

@@ -12,6 +12,7 @@ import io.jfscsi.core.log.Logs;
 import io.jfscsi.core.options.ClientFlags;
 import io.jfscsi.core.options.FuseFlags;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,30 +25,40 @@ import org.slf4j.LoggerFactory;
  * with 0 only once the mount has ended.
  */
 public final class Worker {
+  /** The variable in the settings that holds the mount point to show. */
+  static final String MOUNT_POINT = "JFS_MOUNT_POINT";
+
   private final Link link = new Link(new UnixSocket(ChildProcess.SOCKET));
-  private final String mountPoint;
+
   private final MemoryPlan memory;
   private @Nullable Preparation prepared;
   private @Nullable LiveMount mount;
 
-  private Worker(String mountPoint, MemoryPlan memory) {
-    this.mountPoint = mountPoint;
+  private Worker(MemoryPlan memory) {
     this.memory = memory;
   }
 
-  /** The arguments are the mount point to show, and the memory limit in bytes. */
-  public static void main(String[] args) {
+  /** The argument is the memory limit in bytes. */
+  public static void main(String[] args) throws FsException, IOException {
     // A terminal's signals are for the supervisor.
     Libc.SETSID.call();
-    Logs.configure(System.getenv());
-    // A thread that died would leave its work undone for good; a successor takes it up.
+    if (!Libc.awaitReadable(ChildProcess.SOCKET, Duration.ZERO)) {
+      // The parser's first run is slow, and the supervisor is not ready yet.
+      ClientFlags.parse(List.of());
+    }
+    new Worker(new MemoryPlan(Long.parseLong(args[0]))).run();
+  }
+
+  private Preparation connect(ClientSettings settings, boolean patient) throws FsException {
+    Logs.configure(settings.env());
     Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
       LoggerFactory.getLogger(Worker.class).error("the thread {} failed", thread.getName(), e);
+      // Its work would stay undone for good, whereas a successor takes it up.
       if (e instanceof Error) {
         Runtime.getRuntime().halt(1);
       }
     });
-    new Worker(args[0], new MemoryPlan(Long.parseLong(args[1]))).run();
+    return Preparation.connect(settings, memory, patient);
   }
 
   private void run() {
@@ -85,12 +96,12 @@ public final class Worker {
   }
 
   private void prepare(ClientSettings settings) throws FsException, IOException {
-    if (ClientFlags.parse(settings.mount()).fuse().transport() == FuseFlags.Transport.LIBFUSE) {
+    prepared = connect(settings, false);
+    if (prepared.flags().fuse().transport() == FuseFlags.Transport.LIBFUSE) {
       throw new FsException(
           Errno.ENOTSUP,
           "fuse=libfuse works only with 'jfs mount': libfuse cannot serve a mount that it did not make");
     }
-    prepared = Preparation.connect(settings, memory, false);
     var named = new ClientSettings("", prepared.provide(), Map.of(), List.of(), Map.of(), 0);
     link.send(new Signal(Signal.VERSION, Signal.Type.PREPARED, named, null, null));
   }
@@ -99,14 +110,13 @@ public final class Worker {
     Preparation ready =
         prepared != null
             ? prepared
-            : Preparation.connect(
-                Objects.requireNonNull(request.signal().settings()), memory, true);
+            : connect(Objects.requireNonNull(request.signal().settings()), true);
     var live =
         new LiveMount(
             ready,
             request.descriptors().get(0),
             SharedState.map(request.descriptors().get(1)),
-            mountPoint,
+            ready.settings().env().getOrDefault(MOUNT_POINT, ""),
             memory.threads());
     mount = live;
     link.send(Signal.of(Signal.Type.SERVING));

@@ -24,8 +24,8 @@ final class WorkerProcess {
   private final CompletableFuture<Boolean> gone = new CompletableFuture<>();
   private final CompletableFuture<Integer> status = new CompletableFuture<>();
 
-  WorkerProcess(String mountPoint, MemoryPlan memory, Map<String, String> environment)
-      throws IOException {
+  WorkerProcess() throws IOException {
+    MemoryPlan memory = MemoryPlan.ofThisProcess();
     process =
         ChildProcess.start(
             List.of(
@@ -34,9 +34,8 @@ final class WorkerProcess {
                 "-Xmx" + memory.heapBytes(),
                 "-XX:MaxDirectMemorySize=" + memory.limitBytes(),
                 "io.jfscsi.mount.process.Worker",
-                mountPoint,
                 Long.toString(memory.limitBytes())),
-            environment);
+            Map.of());
     link = new Link(process.socket());
     Thread.ofPlatform().daemon().name("worker").start(this::listen);
   }

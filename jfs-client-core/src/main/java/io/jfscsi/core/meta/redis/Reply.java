@@ -31,9 +31,13 @@ record Reply(@Nullable Object value) {
 
   /** 0 if absent. A sorted set's score may come with an exponent. */
   long number() {
-    return value instanceof Long number
-        ? number
-        : value == null ? 0 : new BigDecimal(text()).longValue();
+    if (value == null || value instanceof Long) {
+      return value instanceof Long number ? number : 0;
+    }
+    String text = text();
+    return text.chars().allMatch(c -> c == '-' || Character.isDigit(c)) && text.length() < 19
+        ? Long.parseLong(text)
+        : new BigDecimal(text).longValue();
   }
 
   List<Reply> list() {
