@@ -113,7 +113,7 @@ final class ServingThreads {
         return true;
       } else if (result == -Errno.EAGAIN.number()) {
         if (spinPays && waited < SPIN_NANOS) {
-          Thread.yield();
+          Libc.SCHED_YIELD.call();
         } else {
           device.await(Duration.ofDays(1));
         }
