@@ -17,8 +17,8 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -70,11 +70,17 @@ final class FileBucket implements Bucket {
 
   @Override
   public @Nullable ObjectInfo head(String key) throws FsException {
+    BasicFileAttributes file = attributes(key);
+    return file != null && file.isRegularFile() ? info(key, file) : null;
+  }
+
+  private static ObjectInfo info(String key, BasicFileAttributes file) {
+    return new ObjectInfo(key, file.size(), file.lastModifiedTime().toInstant(), "");
+  }
+
+  private @Nullable BasicFileAttributes attributes(String key) throws FsException {
     try {
-      BasicFileAttributes file = Files.readAttributes(path(key), BasicFileAttributes.class);
-      return file.isRegularFile()
-          ? new ObjectInfo(key, file.size(), file.lastModifiedTime().toInstant(), "")
-          : null;
+      return Files.readAttributes(path(key), BasicFileAttributes.class);
     } catch (NoSuchFileException e) {
       return null;
     } catch (IOException e) {
@@ -93,40 +99,40 @@ final class FileBucket implements Bucket {
   private void collect(
       String folder, String prefix, String after, int limit, List<ObjectInfo> found)
       throws FsException {
-    for (Map.Entry<String, Boolean> child : children(folder).entrySet()) {
-      String key = child.getKey();
-      if (found.size() == limit) {
-        return;
-      } else if (!key.startsWith(prefix)) {
-        continue;
-      }
-      if (child.getValue()) {
-        if (key.compareTo(after) > 0 || after.startsWith(key)) {
-          collect(key, prefix, after, limit, found);
+    Queue<String> keys = children(folder, after);
+    while (!keys.isEmpty() && found.size() < limit) {
+      String key = keys.remove();
+      if (key.endsWith("/")) {
+        collect(key, prefix, after, limit, found);
+      } else if (key.startsWith(prefix) && attributes(key) instanceof BasicFileAttributes file) {
+        if (file.isDirectory()) {
+          // A folder's place in the order is that of its name and a slash.
+          keys.add(key + "/");
+        } else if (file.isRegularFile() && key.compareTo(after) > 0) {
+          found.add(info(key, file));
         }
-      } else if (key.compareTo(after) > 0 && head(key) instanceof ObjectInfo info) {
-        found.add(info);
       }
     }
   }
 
-  /** Keys, a folder's ending in a slash, and whether each is a folder. */
-  private Map<String, Boolean> children(String folder) throws FsException {
-    Map<String, Boolean> children = new TreeMap<>();
+  /** The keys of a folder's entries, but for those that can hold nothing beyond the cursor. */
+  private Queue<String> children(String folder, String after) throws FsException {
+    List<String> children = new ArrayList<>();
     try (var entries = Files.newDirectoryStream(path(folder))) {
       for (Path entry : entries) {
         String name = entry.getFileName().toString();
-        if (!name.startsWith(TEMPORARY)) {
-          boolean isFolder = Files.isDirectory(entry);
-          children.put(folder + name + (isFolder ? "/" : ""), isFolder);
+        String below = folder + name + "/";
+        if (!name.startsWith(TEMPORARY)
+            && (below.compareTo(after) > 0 || after.startsWith(below))) {
+          children.add(folder + name);
         }
       }
     } catch (NoSuchFileException | NotDirectoryException e) {
-      return Map.of();
+      children.clear();
     } catch (IOException e) {
       throw failure(folder, e);
     }
-    return children;
+    return new PriorityQueue<>(children);
   }
 
   @Override

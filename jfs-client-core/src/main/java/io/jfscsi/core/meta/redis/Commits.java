@@ -59,7 +59,7 @@ record Commits(Link link, Layout layout, Tracking tracking) {
       }
       int checkCount = steps.count();
       var writes = new WriteSteps(layout, steps);
-      commit.writes().forEach(writes::add);
+      writes.addAll(commit.writes());
       Set<String> deleted = untrackDeleted(commit, steps);
       List<Reply> reply = send(commit, steps, checkCount, deleted);
       switch (reply.getFirst().text()) {

@@ -144,26 +144,33 @@ record Layout(String prefix) {
   /** Whether a key is {@code i<inode>} or {@code d<inode>}. */
   boolean isInodeOrDirectory(String key) {
     int at = prefix.length();
-    boolean fits =
-        key.length() > at + 1
-            && key.length() <= at + 20
-            && key.startsWith(prefix)
-            && (key.charAt(at) == 'i' || key.charAt(at) == 'd');
-    while (fits && ++at < key.length()) {
-      fits = key.charAt(at) >= '0' && key.charAt(at) <= '9';
-    }
-    return fits;
+    return isNumber(key, at + 1, key.length(), 19)
+        && key.startsWith(prefix)
+        && (key.charAt(at) == 'i' || key.charAt(at) == 'd');
   }
 
   /** The inode or chunk that a key holds, or null for any other key. */
   @Nullable Key<?> recordAt(String key) {
-    String name = key.substring(prefix.length());
-    Bytes numbers = Bytes.of(name.substring(1));
-    return name.matches("i\\d{1,19}")
-        ? new Key.Inode(part(numbers, 0))
-        : name.matches("c\\d{1,19}_\\d{1,10}")
-            ? new Key.Chunk(part(numbers, 0), (int) part(numbers, 1))
-            : null;
+    int from = prefix.length() + 1;
+    int bar = key.indexOf('_', from);
+    if (key.startsWith("i", from - 1) && isNumber(key, from, key.length(), 19)) {
+      return new Key.Inode(Long.parseLong(key, from, key.length(), 10));
+    }
+    return key.startsWith("c", from - 1)
+            && isNumber(key, from, bar, 19)
+            && isNumber(key, bar + 1, key.length(), 10)
+        ? new Key.Chunk(
+            Long.parseLong(key, from, bar, 10),
+            (int) Long.parseLong(key, bar + 1, key.length(), 10))
+        : null;
+  }
+
+  private static boolean isNumber(String text, int from, int to, int mostDigits) {
+    boolean fits = to > from && to - from <= mostDigits;
+    for (int at = from; fits && at < to; at++) {
+      fits = text.charAt(at) >= '0' && text.charAt(at) <= '9';
+    }
+    return fits;
   }
 
   /** One of the numbers in a field such as {@code 7}, {@code 7:100} or {@code k7_100}. */

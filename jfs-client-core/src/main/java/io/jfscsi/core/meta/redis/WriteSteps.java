@@ -23,11 +23,10 @@ import java.util.function.Consumer;
 
 /** Turns writes into steps of the commit script, and the script's reply into their results. */
 final class WriteSteps {
-  /** Lua can pass a command about 8,000 arguments. */
-  private static final int MAX_ELEMENTS = 1000;
 
   private final Layout layout;
   private final Steps steps;
+  private final PutSteps puts;
   private final Values results = new Values();
   private final Map<Key.Chunk, Integer> chunkLengths = new HashMap<>();
   private final List<Consumer<List<Reply>>> readers = new ArrayList<>();
@@ -38,10 +37,21 @@ final class WriteSteps {
   WriteSteps(Layout layout, Steps steps) {
     this.layout = layout;
     this.steps = steps;
+    puts = new PutSteps(steps);
     shift = 1 - steps.count();
   }
 
-  void add(Write write) {
+  void addAll(List<Write> writes) {
+    for (Write write : writes) {
+      if (!(write instanceof Write.Put || write instanceof Write.NewSlice)) {
+        puts.flush();
+      }
+      add(write);
+    }
+    puts.flush();
+  }
+
+  private void add(Write write) {
     switch (write) {
       case Write.Put<?> put -> put(put);
       case Write.Delete(Key<?> key) -> delete(key);
@@ -59,7 +69,7 @@ final class WriteSteps {
       case Write.AddUsage(Key.DirStat key, Usage delta) -> addToStats(key, delta);
       case Write.AddUsage(Key<Usage> key, Usage delta) -> addUsage(key, delta);
       case Write.Append(Key.Chunk key, List<Slice> slices, boolean onlyIfPresent) -> {
-        push(onlyIfPresent ? "RPUSHX" : "RPUSH", cell(key).key(), Codecs.encodeSlices(slices));
+        puts.push(onlyIfPresent ? "RPUSHX" : "RPUSH", cell(key).key(), Codecs.encodeSlices(slices));
         int last = steps.count() - 1;
         if (!slices.isEmpty()) {
           readers.add(reply -> chunkLengths.put(key, (int) reply.get(last + shift).number()));
@@ -67,7 +77,7 @@ final class WriteSteps {
       }
       case Write.ReplacePrefix(Key.Chunk key, int count, List<Slice> slices) -> {
         steps.add("LTRIM", cell(key).key(), count, -1);
-        push("LPUSH", cell(key).key(), Codecs.encodeSlices(slices.reversed()));
+        puts.push("LPUSH", cell(key).key(), Codecs.encodeSlices(slices.reversed()));
       }
       case Write.NewSlice(StoredSlice slice, int references) -> {
         if (references != 1) {
@@ -106,17 +116,7 @@ final class WriteSteps {
     Place<V> place = layout.place(put.key());
     Iterator<?> values = place.encoder().apply(put.value()).iterator();
     for (Cell cell : place.cells()) {
-      Object value = values.next();
-      switch (cell.kind()) {
-        case STRING -> steps.add("SET", cell.key(), value);
-        case HASH -> steps.add("HSET", cell.key(), cell.field(), value);
-        case SET -> steps.add("SADD", cell.key(), cell.field());
-        case SORTED_SET -> steps.add("ZADD", cell.key(), value, cell.field());
-        case LIST -> {
-          steps.add("DEL", cell.key());
-          push("RPUSH", cell.key(), (byte[]) value);
-        }
-      }
+      puts.add(cell, values.next());
     }
   }
 
@@ -134,17 +134,6 @@ final class WriteSteps {
     }
     if (key instanceof Key.QuotaLimits(QuotaId quota)) {
       delete(new Key.QuotaUsage(quota));
-    }
-  }
-
-  private void push(String command, String key, byte[] records) {
-    var batch = new ArrayList<byte[]>();
-    for (int at = 0; at < records.length; at += Codecs.SLICE_BYTES) {
-      batch.add(Arrays.copyOfRange(records, at, at + Codecs.SLICE_BYTES));
-      if (batch.size() == MAX_ELEMENTS || at + Codecs.SLICE_BYTES == records.length) {
-        steps.add(command, key, batch.toArray());
-        batch.clear();
-      }
     }
   }
 

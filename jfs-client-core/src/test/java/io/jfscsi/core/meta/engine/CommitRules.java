@@ -93,6 +93,28 @@ abstract class CommitRules extends EngineFixture {
   }
 
   @Test
+  void theWritesOfACommitTakeEffectInOrder() throws FsException {
+    var other = new Key.Inode(INODE.inode() + 1);
+    apply(put(other, FILE));
+    apply(
+        new Write.Patch(other, Set.of(), FILE, 1),
+        put(MARK, "first"),
+        put(CHUNK, List.of(slice(1))),
+        put(INODE, FILE),
+        put(other, FILE.edit().nlink(5).build()),
+        put(MARK, "second"),
+        put(CHUNK, List.of(slice(2))),
+        new Write.Patch(other, Set.of(), FILE, 1),
+        new Write.Append(CHUNK, List.of(slice(3)), false),
+        new Write.Delete(INODE));
+
+    assertThat(engine.get(MARK)).isEqualTo("second");
+    assertThat(engine.get(CHUNK)).containsExactly(slice(2), slice(3));
+    assertThat(engine.get(other)).isEqualTo(FILE.edit().nlink(6).build());
+    assertThat(engine.get(INODE)).isNull();
+  }
+
+  @Test
   void equalComparesAWholeGroup() throws FsException {
     var group = new Group.Flocks(7);
     var one = new Key.Flock(7, new LockOwner(1, -1));
