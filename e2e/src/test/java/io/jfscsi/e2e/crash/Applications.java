@@ -13,9 +13,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -42,7 +42,8 @@ final class Applications implements AutoCloseable {
 
   private final Path root;
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final Map<Future<?>, AtomicInteger> rounds = new LinkedHashMap<>();
+  private final List<Future<?>> programs = new ArrayList<>();
+  private final List<AtomicInteger> rounds = new ArrayList<>();
   private final FileChannel scattered;
   private final FileChannel log;
   private final FileChannel locked;
@@ -78,7 +79,8 @@ final class Applications implements AutoCloseable {
         List.<Round>of(this::overwrite, this::append, this::save, this::list, this::lock)) {
       var count = new AtomicInteger();
       var random = new Random(Long.getLong("seed", 1) + rounds.size());
-      rounds.put(
+      rounds.add(count);
+      programs.add(
           threads.submit(() -> {
             while (!stopping) {
               round.run(count.get(), random);
@@ -87,8 +89,7 @@ final class Applications implements AutoCloseable {
               Thread.sleep(random.nextInt(8));
             }
             return true;
-          }),
-          count);
+          }));
     }
   }
 
@@ -140,11 +141,9 @@ final class Applications implements AutoCloseable {
 
   /** Waits until each program has done a whole round since the call. */
   void awaitProgress() {
-    var targets = new HashMap<Future<?>, Integer>();
-    rounds.forEach((program, count) -> targets.put(program, count.get() + 2));
+    List<Integer> before = rounds.stream().map(AtomicInteger::get).toList();
     awaitWhileWell(() ->
-        rounds.keySet().stream()
-            .allMatch(program -> rounds.get(program).get() >= targets.get(program)));
+        IntStream.range(0, rounds.size()).allMatch(n -> rounds.get(n).get() >= before.get(n) + 2));
   }
 
   void awaitWhileWell(Callable<Boolean> condition) {
@@ -152,12 +151,12 @@ final class Applications implements AutoCloseable {
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(5))
         .atMost(Duration.ofMinutes(2))
-        .until(() -> rounds.keySet().stream().anyMatch(Future::isDone) || condition.call());
+        .until(() -> programs.stream().anyMatch(Future::isDone) || condition.call());
     requireNoFailure();
   }
 
   private void requireNoFailure() {
-    for (Future<?> program : rounds.keySet()) {
+    for (Future<?> program : programs) {
       if (program.state() == Future.State.FAILED) {
         throw new AssertionError("an application failed", program.exceptionNow());
       }

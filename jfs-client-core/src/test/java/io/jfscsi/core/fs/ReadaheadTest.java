@@ -41,7 +41,7 @@ class ReadaheadTest extends FilesFixture {
     for (int i = 0; i < reads; i++) {
       read(client, handle, random.nextInt(LENGTH - readKib * KIB), readKib * KIB);
     }
-    assertThat(client.watched().fetchedBytes.get()).isLessThan(reads * readKib * KIB * 11L / 10);
+    assertThat(client.watched().fetchedBytes.get()).isLessThan(11L * reads * readKib * KIB / 10);
   }
 
   @Test

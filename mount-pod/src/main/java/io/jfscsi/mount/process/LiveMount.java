@@ -64,7 +64,7 @@ final class LiveMount {
     files = FileSystem.resume(volume, fileOptions(flags), state);
     server = new FuseServer(device, state, volume, files, flags, threads);
     server.start();
-    MountMetrics.TAKE_OVERS.add(epoch - 1);
+    MountMetrics.TAKE_OVERS.add(epoch - 1.0);
   }
 
   private static long identity(Preparation prepared) throws FsException {

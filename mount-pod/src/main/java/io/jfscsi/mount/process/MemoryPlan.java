@@ -23,8 +23,9 @@ record MemoryPlan(long limitBytes) {
             .getTotalMemorySize());
   }
 
+  /** The collector lets garbage pile up to this, so it stays small on a large machine too. */
   long heapBytes() {
-    return Math.clamp(limitBytes / 4, 64 * MIB, 1024 * MIB);
+    return Math.clamp(limitBytes / 4, 64 * MIB, 384 * MIB);
   }
 
   /** Each has a slot of 1 MiB. */
