@@ -91,7 +91,7 @@ public record ClientContainer(Container container, List<Volume> volumes, ClientS
             .endSecurityContext()
             .withNewStartupProbe()
             .withNewExec()
-            .withCommand("mountpoint", "-q", mountPoint)
+            .withCommand("grep", "-qF", " " + mountPoint + " fuse.", "/proc/mounts")
             .endExec()
             .withPeriodSeconds(1)
             .withTimeoutSeconds(10)
