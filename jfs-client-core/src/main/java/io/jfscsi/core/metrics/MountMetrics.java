@@ -1,7 +1,5 @@
 package io.jfscsi.core.metrics;
 
-import java.util.function.LongSupplier;
-
 /** The series that a mount's transport and file layer record. */
 public final class MountMetrics {
   public static final Metric.Histogram OPERATIONS =
@@ -10,21 +8,9 @@ public final class MountMetrics {
       Metrics.bytes("fuse_read_size_bytes", "Sizes of reads");
   public static final Metric.Histogram WRITES =
       Metrics.bytes("fuse_written_size_bytes", "Sizes of writes");
-  public static final Metric.Histogram COMPACTIONS =
-      Metrics.bytes("compact_size_histogram_bytes", "Bytes rewritten by a compaction");
+
   public static final Metric.Counter TAKE_OVERS =
       Metrics.counter("takeovers", "Live mounts that this process took over");
 
   private MountMetrics() {}
-
-  /** Adds the gauges of a process that serves a mount. */
-  public static void register(LongSupplier openHandles, LongSupplier bufferedBytes) {
-    ProcessMetrics.register();
-    Metrics.gauge(
-        "fuse_open_handlers", "Open files and directories", () -> (double) openHandles.getAsLong());
-    Metrics.gauge(
-        "used_buffer_size_bytes",
-        "Written bytes that wait for their upload",
-        () -> (double) bufferedBytes.getAsLong());
-  }
 }

@@ -143,9 +143,11 @@ abstract class ControlFixture {
       files.write(handle, Arrays.copyOf(message, 5));
       files.write(handle, Arrays.copyOfRange(message, 5, message.length));
       var reply = new ByteArrayOutputStream();
-      for (byte[] part; (part = files.read(CONTROL, handle, 0, 1000)).length > 0; ) {
+      byte[] part;
+      do {
+        part = files.read(CONTROL, handle, 0, 1000);
         reply.writeBytes(part);
-      }
+      } while (part.length > 0);
       var frames = ByteBuffer.wrap(reply.toByteArray());
       while (frames.get(frames.position()) == Request.PROGRESS) {
         frames.position(frames.position() + 17);

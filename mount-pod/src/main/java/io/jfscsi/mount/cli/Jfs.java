@@ -86,7 +86,7 @@ public final class Jfs {
     if (isAboutToServe(args)) {
       Supervisor.startWorkerEarly();
     }
-    System.exit(commandLine(args).execute(args));
+    System.exit(commandLine(args).execute(args.length == 0 ? new String[] {"--help"} : args));
   }
 
   /** The parser for these arguments. It knows only the command that they name, to start fast. */

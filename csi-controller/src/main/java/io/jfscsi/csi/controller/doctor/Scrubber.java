@@ -32,10 +32,10 @@ final class Scrubber {
             Redaction.passwordOf(credentials.metaUrl()).stream(),
             Stream.of("access-key", "secret-key", "session-token")
                 .flatMap(key -> credentials.formatFlag(key).stream()),
-            credentials.format().getOrDefault("encrypt_rsa_key", "").lines(),
-            credentials.environment().entrySet().stream()
-                .filter(variable -> variable.getKey().matches("(?i).*(PASS|SECRET|TOKEN|KEY).*"))
-                .map(Map.Entry::getValue))
+            Stream.of(credentials.format(), credentials.environment())
+                .flatMap(values -> values.entrySet().stream())
+                .filter(field -> field.getKey().matches("(?i).*(pass|secret|token|key).*"))
+                .flatMap(field -> field.getValue().lines()))
         .flatMap(values -> values)
         .map(String::strip)
         .filter(secret -> secret.length() >= SHORTEST_SECRET)

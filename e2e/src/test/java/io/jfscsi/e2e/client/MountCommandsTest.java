@@ -1,0 +1,189 @@
+package io.jfscsi.e2e.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.jfscsi.core.testing.ServerProcess;
+import io.jfscsi.e2e.fixture.Checkout;
+import io.jfscsi.e2e.fixture.Client;
+import io.jfscsi.e2e.fixture.Command;
+import io.jfscsi.e2e.fixture.Mount;
+import io.jfscsi.e2e.fixture.Rig;
+import io.jfscsi.e2e.fixture.TestVolume;
+import io.jfscsi.e2e.fixture.Trees;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The commands that work through a mount's virtual files. */
+class MountCommandsTest {
+  private static final int SIZE = 5 << 20;
+
+  @AutoClose final Rig rig = new Rig();
+
+  @ParameterizedTest(name = "{0} on a mount by {1}")
+  @CsvSource({"JFS, JFS", "JFS, JUICEFS", "JUICEFS, JFS"})
+  void eitherCommandWorksOnEitherMount(Client tool, Client server) throws IOException {
+    assumeTrue(tool.isAvailable() && server.isAvailable(), "JUICEFS_BIN is not set");
+    Mount mount = rig.format().mount(server, "--enable-xattr");
+    Path tree = Files.createDirectories(mount.resolve("tree/é b")).getParent();
+    Path file = Files.write(tree.resolve("big"), Trees.randomBytes(1, SIZE));
+    Path pieces = tree.resolve("é b/pieces");
+    for (int i = 0; i < 3; i++) {
+      Files.writeString(pieces, "piece", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+    }
+
+    assertThat(tool.command("info", file).output())
+        .contains("/tree/big", "demo/chunks/0/", "_0_4194304", "_1_1048576");
+    assertThat(tool.command("info", "-r", "--strict", tree).output())
+        .containsPattern("(?i)files:? +2\n");
+    assertThat(tool.command("summary", "--csv", "--strict", tree).output())
+        .contains("big," + SIZE + ",0,1", "é b/,8192,1,1");
+
+    tool.command("warmup", "--evict", tree).output();
+    assertThat(tool.command("warmup", "--check", tree).run().text())
+        .containsPattern("\\(0(\\.0)?%\\)");
+    tool.command("warmup", tree).output();
+    await()
+        .untilAsserted(() ->
+            assertThat(tool.command("warmup", "--check", tree).run().text())
+                .containsPattern("\\(100(\\.0)?%\\)"));
+
+    tool.command("compact", pieces).output();
+    assertThat(tool.command("info", pieces).output()).contains("_0_15");
+
+    Path copy = mount.resolve("copy");
+    tool.command("clone", "-p", tree, copy).output();
+    assertThat(Trees.describe(copy)).isEqualTo(Trees.describe(tree));
+    tool.command("rmr", copy).output();
+    await().until(() -> Files.notExists(copy));
+    assertThat(file).hasBinaryContent(Trees.randomBytes(1, SIZE));
+
+    assertThat(tool.command("stats", "--count=1", mount.path()).output()).contains("cpu", "ops");
+  }
+
+  @Test
+  void aSubdirectoryMountAndAnotherUserLearnNothingBeyondTheirReach() throws IOException {
+    TestVolume volume = rig.format();
+    Mount whole = volume.mount();
+    Path foreign =
+        Files.writeString(
+            Files.createDirectory(whole.resolve("theirs")).resolve("salaries"), "secret");
+    Path own =
+        Files.writeString(Files.createDirectory(whole.resolve("ours")).resolve("notes"), "plain");
+    Mount part = volume.mount("--subdir=ours");
+
+    assertThat(infoByInode(part, own).out())
+        .containsPattern("Path +/notes\n")
+        .contains("demo/chunks");
+    Command.Result refused = infoByInode(part, foreign);
+    assertThat(refused.exitCode()).isEqualTo(1);
+    assertThat(refused.text()).hasLineCount(1).doesNotContain("salaries", "theirs", "chunks");
+
+    Command.Result removal =
+        Command.of(
+                "setpriv",
+                "--reuid=1000",
+                "--regid=1000",
+                "--clear-groups",
+                "--inh-caps=+dac_read_search",
+                "--ambient-caps=+dac_read_search")
+            .with(Client.JFS.program(), "rmr", whole.resolve("theirs"))
+            .run();
+    assertThat(removal.err()).containsIgnoringCase("permission denied").contains("theirs");
+    assertThat(foreign).hasContent("secret");
+  }
+
+  @Test
+  void profileAndBenchMeasureALiveMount() throws IOException {
+    Mount mount = rig.format().mount();
+    Path log = rig.folder().resolve("access.log");
+    rig.start(Client.JFS.command("profile", "--raw", mount.path()), log);
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> {
+          Files.delete(Files.createDirectory(mount.resolve("seen")));
+          return Files.readString(log).contains("rmdir");
+        });
+
+    assertThat(
+            Client.JFS
+                .command("bench", "--big-file-size=4", "--small-file-count=5", mount.path())
+                .output())
+        .contains("Write big files", "Stat small files");
+    assertThat(Client.JFS.command("profile", "--interval=0", log).output())
+        .contains("OPERATION", "rmdir", "write");
+    assertThat(Trees.names(mount.path())).allMatch(name -> name.startsWith("."));
+  }
+
+  @Test
+  void metricsHaveTheNamesAndLabelsThatJuiceFsDashboardsRead() throws IOException {
+    String address = "127.0.0.1:" + ServerProcess.freePort();
+    Mount mount =
+        rig.format()
+            .mount(
+                "--metrics",
+                address,
+                "--custom-labels=team:ml",
+                "--writeback",
+                "--upload-delay=1h");
+    Files.write(mount.resolve("file"), new byte[SIZE]);
+    String names =
+        """
+        uptime memory go_goroutines used_space used_inodes fuse_open_handlers blockcache_blocks blockcache_bytes
+        staging_blocks staging_block_bytes cpu_usage blockcache_hits blockcache_miss blockcache_hit_bytes
+        blockcache_miss_bytes object_request_data_bytes object_request_errors staging_block_delay_seconds
+        transaction_restart fuse_ops_durations_histogram_seconds_count fuse_read_size_bytes_sum
+        fuse_written_size_bytes_sum transaction_durations_histogram_seconds_count
+        object_request_durations_histogram_seconds_count compact_size_histogram_bytes_count\
+        """;
+
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(() ->
+            assertThat(Command.of("curl", "-sf", "--noproxy", "*", address + "/metrics").output())
+                .contains(
+                    Stream.of(names.split("\\s+")).map(name -> "\njuicefs_" + name + "{").toList())
+                .containsPattern(
+                    "staging_blocks\\{instance=.*,juicefs_version=.*,mp=.*,team=\"ml\",vol_name=\"demo\"} 2.0")
+                .containsPattern("staging_oldest_seconds\\{.*} (?!0.0\n)"));
+  }
+
+  @Test
+  void theMountHelperTakesAnFstabLine() throws IOException {
+    TestVolume volume = rig.format();
+    Path helper = Checkout.built("dist/bin/mount.jfs");
+    Path path = rig.folder();
+    String options =
+        "rw,_netdev,noauto,subdir=part,cache-dir="
+            + rig.folder()
+            + ",log="
+            + rig.folder().resolve("log");
+
+    assertThat(Command.of(helper, volume.metaUrl(), path, "-o", "cache-sise=1G").run().err())
+        .hasLineCount(1)
+        .contains("cache-sise");
+    rig.closing(() -> Command.of("umount", "-c", "--lazy", path).run());
+    Command.of(helper, volume.metaUrl(), path, "-o", options).output();
+    Files.writeString(path.resolve("file"), "from fstab");
+    Client.JFS.command("umount", path).output();
+
+    assertThat(Trees.names(path)).isEmpty();
+    assertThat(volume.mount().resolve("part/file")).hasContent("from fstab");
+  }
+
+  private static Command.Result infoByInode(Mount mount, Path file) throws IOException {
+    return Client.JFS
+        .command("info", "--inode", Files.getAttribute(file, "unix:ino"))
+        .in(mount.path())
+        .run();
+  }
+}
