@@ -120,7 +120,11 @@ final class Client {
     }
   }
 
-  Answer receive(Deadline deadline, BooleanSupplier pointless)
+  Answer receive(Deadline deadline) throws FsException, InterruptedException {
+    return receive(deadline, () -> false);
+  }
+
+  private Answer receive(Deadline deadline, BooleanSupplier pointless)
       throws FsException, InterruptedException {
     synchronized (monitor) {
       monitor.await(() -> !unread.isEmpty() || hungUp || pointless.getAsBoolean(), deadline);
@@ -139,6 +143,10 @@ final class Client {
       }
       return new Answer(received.signal().type(), received.message().descriptors());
     }
+  }
+
+  void expect(Signal.Type type, Deadline deadline) throws FsException, InterruptedException {
+    expect(type, deadline, () -> false);
   }
 
   void expect(Signal.Type type, Deadline deadline, BooleanSupplier pointless)

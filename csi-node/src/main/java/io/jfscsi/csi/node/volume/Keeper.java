@@ -146,7 +146,7 @@ final class Keeper {
     } catch (FsException e) {
       volume.refuse(e);
       if (!volume.targets().isEmpty()) {
-        volume.warn("MountLost", e.getMessage());
+        volume.warn("MountLost", String.valueOf(e.getMessage()));
       }
       backOff();
     }

@@ -20,7 +20,6 @@ final class ServedMount {
   private static final Duration STOP = Duration.ofSeconds(10);
   private static final Duration SERVE = Duration.ofSeconds(90);
   private static final Duration EXIT = Duration.ofSeconds(30);
-  private static final BooleanSupplier NEVER = () -> false;
 
   private final NodeVolume volume;
   private final NodeContext node;
@@ -95,7 +94,7 @@ final class ServedMount {
   private static Client.@Nullable Answer greetingOf(Client client, NodeContext node)
       throws InterruptedException {
     try {
-      return client.connect() ? client.receive(Deadline.after(node.abortAfter()), NEVER) : null;
+      return client.connect() ? client.receive(Deadline.after(node.abortAfter())) : null;
     } catch (FsException e) {
       LOG.warn("{}", e.getMessage());
       return null;
@@ -137,8 +136,7 @@ final class ServedMount {
     client.send(Signal.of(Signal.Type.DRAIN));
     client.expect(
         Signal.Type.DRAINED,
-        launch.writeback() ? Deadline.never() : Deadline.after(node.abortAfter()),
-        NEVER);
+        launch.writeback() ? Deadline.never() : Deadline.after(node.abortAfter()));
   }
 
   /** Unmounts. The client then closes its session and exits. */
@@ -169,7 +167,7 @@ final class ServedMount {
     }
     try {
       client.send(Signal.prepare(launch.settings()));
-      client.expect(Signal.Type.PREPARED, Deadline.after(SERVE), NEVER);
+      client.expect(Signal.Type.PREPARED, Deadline.after(SERVE));
       serve(client, mount);
     } catch (FsException e) {
       client.dismiss(true);
@@ -199,8 +197,8 @@ final class ServedMount {
     int[] descriptors = mount.descriptors();
     client.send(Signal.of(Signal.Type.SERVE), descriptors);
     if (descriptors.length == 1) {
-      mount.hold(client.receive(deadline, NEVER).descriptors());
+      mount.hold(client.receive(deadline).descriptors());
     }
-    client.expect(Signal.Type.SERVING, deadline, NEVER);
+    client.expect(Signal.Type.SERVING, deadline);
   }
 }
