@@ -6,9 +6,11 @@ cd "$JFS_AOT_RECORD"
 export HOME=$PWD KUBECONFIG=$PWD/kubeconfig AWS_EC2_METADATA_DISABLED=true
 unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY KUBERNETES_SERVICE_HOST
 
+# await COMMAND...: also gives up once the last program that was started has ended.
 await() {
   for _ in $(seq 1200); do
     "$@" >/dev/null 2>&1 && return
+    kill -0 $! || break
     sleep 0.1
   done
   tail -n 5 ./*.log
@@ -20,7 +22,7 @@ start_servers() {
   redis-server --save '' >redis.log &
   MINIO_UPDATE=off MINIO_BROWSER=off minio server --address 127.0.0.1:9000 minio >minio.log 2>&1 &
   etcd --unsafe-no-fsync >etcd.log 2>&1 &
-  openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=api -addext subjectAltName=IP:127.0.0.1 -keyout api.key -out api.crt 2>openssl.log
+  openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=api -addext subjectAltName=IP:127.0.0.1 -keyout api.key -out api.crt 2>/dev/null
   echo token,admin,admin,system:masters >tokens.csv
   kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none \
     --tls-cert-file=api.crt --tls-private-key-file=api.key --token-auth-file=tokens.csv --service-account-issuer=api \

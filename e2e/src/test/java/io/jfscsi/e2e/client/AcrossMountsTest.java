@@ -21,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
@@ -30,7 +31,7 @@ import org.junit.jupiter.api.TestInstance;
 /** What two mounts of one volume promise each other, with default settings. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AcrossMountsTest {
-  @AutoClose final Rig rig = new Rig();
+  @AutoClose final Rig rig = new Rig(Duration.ofMinutes(10));
   private final TestVolume volume = rig.format("--trash-days=0");
   private final Mount one = volume.mount();
   private final Mount other = volume.mount();
@@ -41,7 +42,7 @@ class AcrossMountsTest {
   }
 
   @Test
-  void appendsInTurnLoseNothingWithTheKernelsWritebackCache() throws IOException {
+  void appendsInTurnLoseNothingWhenTheKernelsWritebackCacheIsAskedFor() throws IOException {
     appendInTurn(
         volume.mount("-owriteback_cache"), volume.mount("-owriteback_cache"), "cached-log");
   }

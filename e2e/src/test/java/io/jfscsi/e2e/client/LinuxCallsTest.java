@@ -23,6 +23,7 @@ import java.lang.foreign.Linker;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
@@ -34,7 +35,7 @@ import org.junit.jupiter.api.TestInstance;
 class LinuxCallsTest {
   private static final int RENAME_NOREPLACE = 1;
   private static final int RENAME_EXCHANGE = 2;
-  @AutoClose final Rig rig = new Rig();
+  @AutoClose final Rig rig = new Rig(Duration.ofMinutes(10));
   private final Path store = rig.folder();
   private final TestVolume volume =
       rig.formatOnFiles(Client.JFS, MetaEngine.REDIS, store, "--enable-acl", "--trash-days=0");

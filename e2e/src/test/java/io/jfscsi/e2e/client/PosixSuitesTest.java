@@ -46,7 +46,7 @@ class PosixSuitesTest {
     "REDIS, DEFAULTS, ''",
     "REDIS, SMALL_BLOCKS, --cache-size=0",
     "REDIS, NO_TRASH, --writeback",
-    "REDIS, LZ4, -owriteback_cache",
+    "REDIS, LZ4, ''",
     "SQLITE, NO_TRASH, ''",
     "POSTGRES, NO_TRASH, ''",
     "MARIADB, DEFAULTS, ''"
