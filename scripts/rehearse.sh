@@ -31,6 +31,7 @@ start_servers() {
   kubectl config set-credentials admin --token=token
   kubectl config set-context api --cluster=api --user=admin
   kubectl config use-context api
+  await kubectl get namespace kube-system
 }
 
 use_files() (
@@ -66,7 +67,6 @@ rehearse_client() {
 # rehearse_driver PROGRAM [FLAG...]
 rehearse_driver() {
   local driver
-  await kubectl get namespace kube-system
   "$@" --endpoint "$PWD/csi.sock" &
   driver=$!
   await curl -fs http://127.0.0.1:9567/healthz

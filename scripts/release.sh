@@ -23,7 +23,7 @@ pack_chart() {
 
 # The jars keep the time that the AOT caches expect, and the doctor needs the controller's.
 pack_client() {
-  (cd "$DIST" && ls -d LICENSE runtime libexec bin/{jfs,kubectl-jfs,mount.jfs} lib/{{mount-pod,csi-controller}.classpath,jfs*.aot} &&
+  (cd "$DIST" && ls -d LICENSE runtime libexec bin/{jfs,kubectl-jfs,mount.jfs} lib/{{mount-pod,csi-controller}.classpath,{jfs,worker}.aot} &&
     sort -u lib/{mount-pod,csi-controller}.classpath | sed 's:^:lib/:') >"$work/client"
   tar -C "$DIST" -T "$work/client" --sort=name --owner=0 --group=0 --numeric-owner --mtime=@1 \
     --transform "s:^:jfs-$version/:S" -I 'gzip -n -3' -cf "$out/jfs-$version-$platform.tar.gz"
