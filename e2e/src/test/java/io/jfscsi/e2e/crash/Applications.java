@@ -34,7 +34,7 @@ import java.util.stream.Stream;
  */
 final class Applications implements AutoCloseable {
   private static final int FILE_BYTES = 6 << 20;
-  private static final int LISTED = 1200;
+  private static final int LISTED = 1050;
 
   private interface Round {
     void run(int number, Random random) throws IOException;

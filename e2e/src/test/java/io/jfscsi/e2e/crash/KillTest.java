@@ -43,16 +43,18 @@ class KillTest {
     TestVolume volume = rig.format("--trash-days=0");
     int passes =
         switch (step) {
-          case REQUEST_READ, REPLY_READY, REPLIED -> 1009;
-          case BYTES_COPIED, EXTENT_RECORDED -> 61;
+          case REQUEST_READ, REPLY_READY, REPLIED -> 3001;
+          case BYTES_COPIED, EXTENT_RECORDED -> 151;
           default -> 11;
         };
     Path path = rig.folder();
+    Path plan =
+        Files.writeString(rig.folder().resolve("plan"), "-Djfs.crash=" + step + ":" + passes);
     Mount mount =
         rig.mount(
             Client.JFS
                 .command("mount", "--cache-dir", rig.folder(), volume.metaUrl(), path)
-                .env("JFS_JAVA_OPTS", "-Djfs.crash=" + step + ":" + passes),
+                .env("JFS_JAVA_OPTS", "@" + plan),
             path);
     Applications applications = rig.closing(new Applications(path));
 
@@ -60,6 +62,7 @@ class KillTest {
       ProcessHandle worker = servingWorker(mount);
       applications.awaitWhileWell(() -> !worker.isAlive());
     }
+    Files.writeString(plan, "");
     applications.awaitProgress();
 
     check(volume, mount, applications);
@@ -124,7 +127,7 @@ class KillTest {
 
   @Test
   void aWorkerServesOnWithoutItsSupervisor() throws IOException {
-    TestVolume volume = rig.format();
+    TestVolume volume = rig.format("--trash-days=0");
     Mount mount = volume.mount();
     ProcessHandle worker = servingWorker(mount);
     rig.closing(worker::destroyForcibly);

@@ -25,11 +25,15 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
 
-/** Applications on a mount whose servers fail. */
+/**
+ * Applications on a mount whose servers fail. A test starts no process during an outage: the child
+ * would wait to close our files.
+ */
 class OutageTest {
   @AutoClose final Rig rig = new Rig();
-  private final RedisServer redis = rig.closing(RedisServer.durable());
+  private final RedisServer redis = rig.closing(RedisServer.start("repl-diskless-sync-delay 0"));
   private final FaultProxy engine = rig.closing(new FaultProxy(redis.port()));
   private final FaultProxy store = rig.closing(new FaultProxy(MinioServer.shared().port()));
   private final TestVolume volume =
@@ -40,12 +44,20 @@ class OutageTest {
           "--trash-days=0");
 
   @Test
-  void restartsLostRepliesAndCutConnectionsArePauses() throws IOException {
+  void failoversLostRepliesAndCutConnectionsArePauses() throws IOException {
+    RedisServer replica = rig.closing(RedisServer.start("replicaof 127.0.0.1 " + redis.port()));
     Mount mount = volume.mount();
     Applications applications = rig.closing(new Applications(mount.path()));
 
-    redis.stop();
-    redis.resume();
+    engine.refuse();
+    try (Jedis old = redis.connect();
+        Jedis promoted = replica.connect()) {
+      old.set("last", "write");
+      await().atMost(Duration.ofMinutes(1)).ignoreExceptions().until(() -> promoted.exists("last"));
+      promoted.replicaofNoOne();
+    }
+    engine.redirect(replica.port());
+    engine.resume();
     applications.awaitProgress();
     for (int dropped = 1; dropped <= 10; dropped++) {
       int expected = dropped;
