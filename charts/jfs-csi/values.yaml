@@ -1,4 +1,4 @@
-# Each value is described in values.schema.json and docs/kubernetes.md.
+# Each value is described in values.schema.json and docs/configuration.md.
 driverName: csi.juicefs.com
 mountMode: mountpod
 kubeletDir: /var/lib/kubelet

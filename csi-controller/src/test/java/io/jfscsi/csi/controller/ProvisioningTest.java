@@ -81,16 +81,18 @@ class ProvisioningTest {
       delimiter = '|',
       textBlock =
           """
-          pathPattern | a/${.pvc.annotations.up} | must not contain '..'
-          pathPattern | a/${.pvc.labels.missing} | gives an empty name
-          pathPattern | ${.pvc.nmae} | is not a template
-          pathPattern | / | root or is reserved
-          pathPattern | .snapshots/x | root or is reserved
-          mountOptions | subdir=a/${.pvc.labels.missing} | gives an empty name
-          mountOptions | cache-size=${.pvc.annotations.more} | must not contain separators
-          mountOptions | writeback,cache-dir=memory | outlives the client
+              pathPattern | a/${.pvc.annotations.up} | must not contain '..'
+              pathPattern | a/${.pvc.labels.missing} | gives an empty name
+              pathPattern | ${.pvc.nmae} | is not a template
+              pathPattern | / | root or is reserved
+              pathPattern | .snapshots/x | root or is reserved
+              mountOptions | subdir=a/${.pvc.labels.missing} | gives an empty name
+              mountOptions | cache-size=${.pvc.annotations.more} | must not contain separators
+              mountOptions | writeback,cache-dir=memory | outlives the client
+              mountOptions | cache-szie=1 | cache-szie
+          mountOptions | cache-size=plenty | plenty
           juicefs/mount-delete-delay | soon | 'juicefs/mount-delete-delay' must be a duration
-          secretFinalizer | maybe | 'secretFinalizer' must be true or false
+              secretFinalizer | maybe | 'secretFinalizer' must be true or false
           """)
   void aBadParameterIsNamedAndNothingIsCreated(String key, String value, String cause) {
     tenant.claim("a", "annotations: {up: ../other, more: '1,cache-dir=/etc'}");
@@ -164,6 +166,10 @@ class ProvisioningTest {
         .contains("lives on one machine");
     assertThat(tenant.outcomeOf(tenant.request("a").clearSecrets())).contains("no Secret came");
     assertThat(tenant.outcomeOf(tenant.request("a"))).isEqualTo("OK");
+    tenant.files.write("file");
+    assertThat(withSecret("bucket", tenant.secret.get("bucket") + "-missing"))
+        .startsWith("INVALID_ARGUMENT")
+        .contains("NoSuchBucket", "check the Secret's");
   }
 
   private String withSecret(String key, String value) {

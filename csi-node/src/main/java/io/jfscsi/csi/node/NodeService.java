@@ -97,9 +97,15 @@ final class NodeService extends NodeGrpc.NodeImplBase {
                   request.getReadonly() || Capabilities.isReadOnly(capability),
                   group(capability),
                   pod(request.getVolumeContextMap()));
+          boolean exclusive = Capabilities.isExclusive(capability);
           return targets.run(
-              path.toString(),
+              exclusive ? volume.name() : path.toString(),
               () -> {
+                if (exclusive && volumes.isPublishedElsewhere(volume.name(), path)) {
+                  throw Calls.failure(
+                      Status.FAILED_PRECONDITION,
+                      "the volume is ReadWriteOncePod, and another pod still has it");
+                }
                 volumes.publish(volume, target);
                 return NodePublishVolumeResponse.getDefaultInstance();
               });

@@ -39,6 +39,22 @@ public interface Cluster extends AutoCloseable {
     return run("kubectl", arguments);
   }
 
+  /** Signals every process of a container, given by its ID in the pod's status. */
+  default void signal(String node, String containerId, String signal) {
+    onNode(
+            node,
+            "ctr",
+            "-n",
+            "k8s.io",
+            "tasks",
+            "kill",
+            "--all",
+            "--signal",
+            signal,
+            containerId.replace("containerd://", ""))
+        .output();
+  }
+
   default Command helm(Object... arguments) {
     return run("helm", arguments);
   }

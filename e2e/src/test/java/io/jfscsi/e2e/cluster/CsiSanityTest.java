@@ -24,7 +24,7 @@ class CsiSanityTest {
                 "-o",
                 "jsonpath={.spec.nodeName} {.metadata.uid}")
             .output()
-            .split(" ");
+            .split(" ", -1);
     // Below a live pod's directory, which the node plugin sees and kubelet leaves alone.
     String pod = "/var/lib/kubelet/pods/" + controller[1];
     String keys =

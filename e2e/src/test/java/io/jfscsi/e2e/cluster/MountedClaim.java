@@ -81,12 +81,7 @@ record MountedClaim(Sandbox box, String volume, String node) {
 
   /** Sends a signal to every process of a pod's first container. */
   void signal(String pod, String signal) {
-    String container =
-        get(pod, ".status.containerStatuses[0].containerID").replace("containerd://", "");
-    box.cluster()
-        .onNode(
-            node, "ctr", "-n", "k8s.io", "tasks", "kill", "--all", "--signal", signal, container)
-        .output();
+    box.cluster().signal(node, get(pod, ".status.containerStatuses[0].containerID"), signal);
   }
 
   /** Kills the process that serves the mount, and leaves its supervisor. */

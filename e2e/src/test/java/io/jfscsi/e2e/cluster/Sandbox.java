@@ -103,14 +103,18 @@ public final class Sandbox implements AutoCloseable {
 
   /** Creates a 1 GiB ReadWriteMany claim of that class, and does not wait. */
   public void claim(String claim) {
-    apply(
-        """
-        apiVersion: v1
-        kind: PersistentVolumeClaim
-        metadata: {name: %s}
-        spec: {storageClassName: %s, accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}
-        """
-            .formatted(claim, name));
+    apply(claimManifest(claim, "1Gi", ""));
+  }
+
+  /** Such a claim, of any size and with more fields in its spec. */
+  String claimManifest(String claim, String size, String fields) {
+    return """
+    apiVersion: v1
+    kind: PersistentVolumeClaim
+    metadata: {name: %s}
+    spec: {storageClassName: %s, accessModes: [ReadWriteMany], resources: {requests: {storage: %s}}, %s}
+    """
+        .formatted(claim, name, size, fields);
   }
 
   /** Creates an idle pod with the claim at {@code /data}, and does not wait. */
@@ -132,6 +136,11 @@ public final class Sandbox implements AutoCloseable {
   public void runPod(String pod, String node, String claim) {
     createPod(pod, node, claim);
     await("pod/" + pod, "condition=Ready");
+  }
+
+  /** The size that {@code df} shows for a pod's {@code /data}. */
+  long bytesShownBy(String pod) {
+    return Long.parseLong(shell(pod, "echo $(($(stat -f -c '%b * %S' /data)))").output());
   }
 
   public Command shell(String pod, String script) {

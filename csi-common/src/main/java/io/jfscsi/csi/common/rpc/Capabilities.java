@@ -37,10 +37,8 @@ public final class Capabilities {
     };
   }
 
-  public static boolean spansNodes(VolumeCapability capability) {
-    return switch (capability.getAccessMode().getMode()) {
-      case MULTI_NODE_READER_ONLY, MULTI_NODE_SINGLE_WRITER, MULTI_NODE_MULTI_WRITER -> true;
-      default -> false;
-    };
+  public static boolean isExclusive(VolumeCapability capability) {
+    return capability.getAccessMode().getMode()
+        == VolumeCapability.AccessMode.Mode.SINGLE_NODE_SINGLE_WRITER;
   }
 }

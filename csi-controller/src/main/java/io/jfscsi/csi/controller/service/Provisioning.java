@@ -7,6 +7,7 @@ import io.grpc.Status;
 import io.grpc.StatusException;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.options.ClientFlags;
 import io.jfscsi.csi.common.client.ClientPlan;
 import io.jfscsi.csi.common.kube.Events;
 import io.jfscsi.csi.common.rpc.Calls;
@@ -123,6 +124,7 @@ final class Provisioning {
             settings,
             Placement.of(claim, Map.of()),
             current);
+    ClientFlags.parse(plan.options().arguments());
     if (claim != null) {
       Stream.concat(storageClass.notices().stream(), plan.notices().stream())
           .forEach(notice -> events.warning(Events.reference(claim), "SettingIgnored", notice));

@@ -56,6 +56,14 @@ public final class NodeVolumes {
     }
   }
 
+  /** Whether the volume is in use, and not at this target. */
+  public boolean isPublishedElsewhere(String name, Path target) {
+    NodeVolume volume = byName.get(name);
+    List<Path> paths =
+        volume == null ? List.of() : volume.targets().stream().map(Target::path).toList();
+    return !paths.isEmpty() && !paths.contains(target);
+  }
+
   /** Also undoes the binds of JuiceFS's own driver. */
   public void unpublish(String name, Path target)
       throws FsException, IOException, InterruptedException {
