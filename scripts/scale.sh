@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # scale.sh FILES [COMMAND...]
-# Times the maintenance commands of target/dist on a generated volume, and then those of JUICEFS_BIN
-# if it is set. Prints a Markdown table. The last four commands need the right to mount.
+# Times the maintenance commands of target/dist on a generated volume, each followed by that of
+# JUICEFS_BIN if it is set, and prints a Markdown table. Run it as root. rmr removes what clone made.
 . scripts/common.sh
 files=${1:-}
 [[ $files =~ ^[1-9][0-9]*$ ]] || die "usage: scripts/scale.sh FILES [dump fsck gc summary strict clone rmr]"
@@ -30,11 +30,11 @@ clean_up() {
 trap clean_up EXIT
 
 await() {
-  for _ in {1..600}; do
+  for _ in {1..3000}; do
     "$@" &>/dev/null && return
     sleep 0.1
   done
-  die "'$*' still fails after a minute"
+  die "'$*' still fails after five minutes"
 }
 
 # /tree holds folders of 100 folders of 100 files. Each file is one block of 4 KiB, a sparse object.
@@ -111,17 +111,17 @@ await redis ping
 generate
 echo '| Command | Client | Seconds | Client CPU, s | Redis CPU, s | Peak MiB |'
 echo '|---|---|---|---|---|---|'
-for client in "$DIST/bin/jfs" ${JUICEFS_BIN:+"$JUICEFS_BIN"}; do
-  redis flushall >/dev/null
-  measure load load "$url" "$work/volume.json"
-  for command in $commands; do
+for command in load $commands; do
+  for client in "$DIST/bin/jfs" ${JUICEFS_BIN:+"$JUICEFS_BIN"}; do
+    copy=$work/mnt/copy-${client##*/}
     case $command in
+      load) redis flushall >/dev/null && measure load load "$url" "$work/volume.json" ;;
       dump) measure dump dump --fast "$url" "$work/dump.json" ;;
       fsck | gc) measure "$command" "$command" "$url" ;;
       summary) measure_mounted summary summary "$work/mnt/tree" ;;
       strict) measure_mounted 'summary --strict' summary --strict "$work/mnt/tree" ;;
-      clone) measure_mounted clone clone "$work/mnt/tree" "$work/mnt/copy" ;;
-      rmr) measure_mounted rmr rmr "$work/mnt/tree" ;;
+      clone) measure_mounted clone clone "$work/mnt/tree" "$copy" ;;
+      rmr) measure_mounted rmr rmr "$copy" ;;
       *) die "no command '$command' to measure" ;;
     esac
   done

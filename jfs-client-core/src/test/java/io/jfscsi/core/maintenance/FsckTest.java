@@ -11,6 +11,7 @@ import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Usage;
 import io.jfscsi.core.volume.Volume;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +50,12 @@ class FsckTest {
           .extracting(Fsck.Problem::path)
           .containsExactly("/clone/日本語 😀");
       assertThat(sample.fsck(new Fsck.Options("/clone", false, false, false, 0))).isEmpty();
+
+      sample.damage(new Write.Delete(new Key.Inode(sample.file("/broken/file", ""))));
+      for (String path : List.of("/clone", "/docs", "/long", "/empty", "/broken")) {
+        sample.remove(path, true);
+      }
+      assertThat(sample.fsck(Fsck.Options.DEFAULTS)).isEmpty();
     }
   }
 

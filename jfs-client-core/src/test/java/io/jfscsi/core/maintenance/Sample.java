@@ -231,18 +231,23 @@ final class Sample implements AutoCloseable {
 
   /** One of everything that a dump carries. */
   Sample filled() throws FsException {
+    return filled(-2);
+  }
+
+  /** The same, with this unsigned number as an owner and as a device. */
+  Sample filled(int id) throws FsException {
     Settings.update(
         engine, setting -> setting.with(json -> json.addProperty("UserGroupQuota", true)));
     meta.jobs().runDue();
     meta.quotas().set(QuotaId.directory(mkdirs("/docs")), new Limits(1 << 30, 1000));
-    meta.quotas().set(QuotaId.user(-2), new Limits(-1, 500));
+    meta.quotas().set(QuotaId.user(id), new Limits(-1, 500));
     long plain = file("/docs/plain", "hello, world");
     write(plain, 0, 7, "there");
     meta.attributes()
         .set(
             ROOT,
             plain,
-            new AttrChange().uid(-2).gid(7).mode(06751).atime(new Time(-5, 999_999_999)));
+            new AttrChange().uid(id).gid(7).mode(06751).atime(new Time(-5, 999_999_999)));
     meta.xattrs().set(ROOT, plain, Bytes.of("user.\"é%41"), ODD_NAME, 0);
     meta.xattrs().set(ROOT, Inodes.ROOT, Bytes.of("user.root"), Bytes.of("top"), 0);
     meta.namespace().link(ROOT, plain, parent("/docs/x"), Bytes.of("second"));
@@ -256,7 +261,7 @@ final class Sample implements AutoCloseable {
     create("/docs/link", NewNode.symlink(ODD_NAME));
     create("/fifo", new NewNode(FileType.FIFO, 0600, 0, 0, Bytes.EMPTY));
     create("/socket", new NewNode(FileType.SOCKET, 0600, 0, 0, Bytes.EMPTY));
-    create("/char", new NewNode(FileType.CHARACTER_DEVICE, 0600, 0, -259, Bytes.EMPTY));
+    create("/char", new NewNode(FileType.CHARACTER_DEVICE, 0600, 0, id, Bytes.EMPTY));
     meta.attributes()
         .set(
             ROOT,

@@ -33,7 +33,9 @@ class UpstreamDumpTest {
   @ParameterizedTest
   @EnumSource
   void dumpsCrossBothWaysAndJuiceFsAcceptsWhatWeLoad(Database database) throws Exception {
-    try (Sample source = Sample.format(Database.REDIS, directory).filled()) {
+    // JuiceFS cannot store an id above 2^31 in a database server's signed columns.
+    int id = database == Database.REDIS || database == Database.SQLITE ? -2 : Integer.MAX_VALUE;
+    try (Sample source = Sample.format(Database.REDIS, directory).filled(id)) {
       if (database == Database.POSTGRES || database == Database.MARIADB) {
         // JuiceFS cannot store an id above 2^31 there.
         source
