@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
 # Puts each program through its usual work on real servers. train.sh runs it in private namespaces.
 . scripts/common.sh
+(($$ == 1)) || die "run this through scripts/train.sh"
+# This namespace's copies of the machine's mounts would keep their clients from ending at an unmount.
+umount --all --lazy --no-canonicalize --types fuse.juicefs
 PATH=$DIST/bin:$PATH
 cd "$JFS_AOT_RECORD"
 export HOME=$PWD KUBECONFIG=$PWD/kubeconfig AWS_EC2_METADATA_DISABLED=true
