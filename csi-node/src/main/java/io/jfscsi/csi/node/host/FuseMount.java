@@ -51,15 +51,13 @@ public final class FuseMount {
     return descriptors.stream().mapToInt(Integer::intValue).toArray();
   }
 
-  /** Keeps the first memfd that a client sends, and closes anything else. */
+  /** Keeps the memfd, which comes last, and closes anything else. */
   public void hold(List<Integer> received) {
-    for (int descriptor : received) {
-      if (descriptors.size() == 1) {
-        descriptors.add(descriptor);
-      } else {
-        Libc.CLOSE.call(descriptor);
-      }
+    List<Integer> others = new ArrayList<>(received);
+    if (descriptors.size() == 1 && !others.isEmpty()) {
+      descriptors.add(others.removeLast());
     }
+    others.forEach(descriptor -> Libc.CLOSE.call(descriptor));
   }
 
   public void widenReadahead() throws IOException {
