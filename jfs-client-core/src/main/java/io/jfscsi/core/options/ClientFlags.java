@@ -86,6 +86,9 @@ public final class ClientFlags {
     if (fuse.options().writebackCache()) {
       notices.add("-o writeback_cache is ignored: the kernel would miss other clients' appends");
     }
+    if (fuse.options().has("debug")) {
+      notices.add("-o debug is ignored: read the mount's .accesslog to see its requests");
+    }
     if (bufferBytes < MIN_BUFFER_BYTES) {
       notices.add("--buffer-size is raised to its minimum of 32M");
     }
@@ -139,10 +142,6 @@ public final class ClientFlags {
 
   public long maxReadaheadBytes() {
     return readaheadBytes == null ? bufferBytes() / 3 : readaheadBytes;
-  }
-
-  public boolean prefetch() {
-    return prefetch > 0;
   }
 
   public String subdir() {

@@ -56,6 +56,9 @@ final class ForeignFlags {
   @Option(names = "--readdir-cache", hidden = true)
   @Nullable Boolean readdirCache;
 
+  @Option(names = "--hide-internal", hidden = true)
+  @Nullable Boolean hideInternal;
+
   void refuse() throws FsException {
     refuse("--consul", consul != null);
     refuse("--pyroscope", pyroscope != null);
@@ -76,6 +79,7 @@ final class ForeignFlags {
             ignored(
                 "--open-cache-limit", openCacheLimit, "the metadata cache has a limit of its own"),
             ignored("--readdir-cache", readdirCache, "the kernel keeps no listings"),
+            ignored("--hide-internal", hideInternal, "the virtual files are never listed"),
             ignored("--fast-statfs", fastStatfs, "statfs has only one mode"),
             ignored("--network-interfaces", interfaces, "it would only change what 'status' shows"),
             ignored(

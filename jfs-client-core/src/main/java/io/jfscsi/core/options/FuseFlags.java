@@ -121,9 +121,6 @@ public final class FuseFlags {
       description = "Begin the names of the virtual files and the trash with .jfs.")
   boolean prefixInternal;
 
-  @Option(names = "--hide-internal", description = "Leave the virtual files out of listings.")
-  boolean hideInternal;
-
   static final class Transports implements ITypeConverter<Transport> {
     @Override
     public Transport convert(String text) {
@@ -219,9 +216,5 @@ public final class FuseFlags {
 
   public boolean prefixInternal() {
     return prefixInternal;
-  }
-
-  public boolean hideInternal() {
-    return hideInternal;
   }
 }

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import picocli.CommandLine.Model.OptionSpec;
 public final class OptionList {
   private static final Pattern SEPARATOR =
       Pattern.compile("[,\\r\\n](?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)");
-  private static final Pattern PERCENT = Pattern.compile("(\\d{1,2}|100)\\s*%");
+
   private static final Map<String, String> ALIASES =
       Map.of(
           "attrcacheto",
@@ -92,14 +91,6 @@ public final class OptionList {
     Map<String, String> rest = new LinkedHashMap<>(options);
     rest.remove(name);
     return new OptionList(rest);
-  }
-
-  /** Resolves {@code buffer-size=N%}, which is otherwise invalid. */
-  public OptionList withMemoryLimit(long limitBytes) {
-    Matcher percent = PERCENT.matcher(Objects.requireNonNullElse(value("buffer-size"), ""));
-    return percent.matches()
-        ? with("buffer-size", limitBytes / 100 * Integer.parseInt(percent.group(1)) + "B")
-        : this;
   }
 
   /** The options as arguments for {@link ClientFlags}. An unknown name is refused. */

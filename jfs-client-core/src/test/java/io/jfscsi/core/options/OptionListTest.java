@@ -123,16 +123,6 @@ class OptionListTest {
   }
 
   @Test
-  void resolvesAShareOfTheMemoryLimit() throws Exception {
-    assertThat(
-            OptionList.of(List.of("buffer-size=25%"))
-                .withMemoryLimit(400 << 20)
-                .flags()
-                .bufferBytes())
-        .isEqualTo(100 << 20);
-  }
-
-  @Test
   void keepsTheLogsOptionsApart() throws Exception {
     OptionList list = OptionList.of(List.of("verbose,log=/tmp/a.log,no-bgjob"));
     assertThat(list.arguments()).containsExactly("--no-bgjob");

@@ -48,8 +48,9 @@ public final class S3Bucket implements Bucket {
       throws FsException {
     S3Endpoint endpoint = S3Endpoint.parse(minio, url, options.environment());
     S3Signer signer = S3Signer.of(minio, setting, options.environment());
-    Thread.ofVirtual().name("s3-rehearsal").start(S3Signer::rehearse);
-    return new S3Bucket(new S3Client(endpoint, signer, options));
+    var client = new S3Client(endpoint, signer, options);
+    Thread.ofPlatform().daemon().name("s3-rehearsal").start(client::rehearse);
+    return new S3Bucket(client);
   }
 
   @Override

@@ -40,6 +40,16 @@ final class S3Client implements AutoCloseable {
     return endpoint;
   }
 
+  /** Loads the signer and the trusted certificates ahead of the first request. Sends nothing. */
+  void rehearse() {
+    S3Signer.rehearse();
+    try {
+      var _ = route();
+    } catch (FsException e) {
+      // The first request meets the same fault, and reports it.
+    }
+  }
+
   /** Returns a successful response, which the caller closes. */
   Response send(S3Call call) throws IOException, FsException {
     for (boolean moved = false; ; moved = true) {

@@ -3,6 +3,7 @@ package io.jfscsi.core.store.s3;
 import static io.jfscsi.core.testing.Samples.assertFails;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
@@ -12,13 +13,16 @@ import io.jfscsi.core.store.ObjectStore;
 import io.jfscsi.core.store.ObjectStores;
 import io.jfscsi.core.store.StoreOptions;
 import io.jfscsi.core.testing.MinioServer;
+import io.jfscsi.core.testing.Samples;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -135,6 +139,33 @@ class S3QuirksTest {
     behaviour = _ -> new Answer(seen.size() < 3 ? 503 : 507, "");
     assertFails(Errno.ENOSPC, "507", () -> store.put("key", new byte[1]));
     assertThat(seen).hasSize(3);
+  }
+
+  @Test
+  void aThrottlingStoreHearsNoDeletionUntilAWriteIsThrough() throws Exception {
+    var throttled = new AtomicBoolean(true);
+    behaviour =
+        _ ->
+            throttled.get()
+                ? new Answer(503, "<Error><Code>SlowDown</Code></Error>")
+                : new Answer(200, "");
+    Samples.inParallel(
+        3,
+        role -> {
+          switch (role) {
+            case 0 -> store.put("key", new byte[1]);
+            case 1 -> {
+              await().until(() -> seen.size() >= 2);
+              store.deleteAll(List.of("a", "b"));
+            }
+            default -> {
+              await().atMost(Duration.ofMinutes(1)).until(() -> seen.size() >= 6);
+              throttled.set(false);
+            }
+          }
+        });
+
+    assertThat(seen).extracting(Seen::method).containsOnlyOnce("POST").endsWith("PUT", "POST");
   }
 
   @Test
