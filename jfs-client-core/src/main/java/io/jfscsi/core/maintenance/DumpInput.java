@@ -18,6 +18,7 @@ import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.meta.record.Time;
 import io.jfscsi.core.volume.Compatibility;
+import io.jfscsi.core.volume.Formatter;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayList;
@@ -126,11 +127,15 @@ final class DumpInput {
     String text = JsonParser.parseReader(json).toString();
     try {
       Setting setting = Setting.parse(text);
+      // The name is the prefix of every object, which gc and destroy delete under.
       require(
-          !setting.name().isEmpty() && !setting.uuid().isEmpty(),
-          "the setting's Name or UUID is empty");
+          Formatter.NAME.matcher(setting.name()).matches(),
+          "the setting's Name is not 3 to 63 lower-case letters, digits and hyphens");
+      require(!setting.uuid().isEmpty(), "the setting's UUID is empty");
       Compatibility.checkLayout(setting);
       return setting;
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException("the setting has text in place of a number", e);
     } catch (FsException e) {
       throw new IllegalArgumentException(
           e.errno() == Errno.ENOTSUP

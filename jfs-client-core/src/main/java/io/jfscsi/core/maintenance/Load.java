@@ -43,7 +43,6 @@ public final class Load {
    */
   public record Result(Setting setting, Usage usage) {}
 
-  private final Engine engine;
   private final DumpInput input;
   private final LoadTarget target;
   private final LoadTree tree;
@@ -53,7 +52,6 @@ public final class Load {
   private Setting setting = Setting.empty();
 
   private Load(Engine engine, DumpInput input, LoadTarget target, LongConsumer progress) {
-    this.engine = engine;
     this.input = input;
     this.target = target;
     tree =

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Formatter {
   private static final Logger LOG = LoggerFactory.getLogger(Formatter.class);
-  private static final Pattern NAME = Pattern.compile("[a-z0-9][a-z0-9-]{1,61}[a-z0-9]");
+  public static final Pattern NAME = Pattern.compile("[a-z0-9][a-z0-9-]{1,61}[a-z0-9]");
   private static final List<String> LAYOUT =
       List.of("Name", "BlockSize", "Compression", "Shards", "HashPrefix");
   private static final int MOST_ATTEMPTS = 5;

@@ -127,6 +127,9 @@ class DumpLoadTest {
       assertThatThrownBy(
               () -> load(Database.REDIS, dump.replace("\"FSTree\"", "\"Tree\"").getBytes(UTF_8)))
           .hasMessageContaining("no 'FSTree'");
+      assertThatThrownBy(() ->
+              load(Database.REDIS, dump.replace("\"sample\"", "\"../other\"").getBytes(UTF_8)))
+          .hasMessageContaining("the setting's Name");
     }
   }
 
