@@ -94,7 +94,9 @@ public final class FuseMounts {
     try (UnixSocket socket = helper.socket()) {
       UnixSocket.Message message = socket.receive();
       if (helper.await() != 0 || message == null || message.descriptors().isEmpty()) {
-        throw new IOException("fusermount3 could not mount at " + point);
+        String cause =
+            Files.isWritable(Path.of("/dev/fuse")) ? "" : ": this user may not open /dev/fuse";
+        throw new IOException("fusermount3 could not mount at " + point + cause);
       }
       return message.descriptors().getFirst();
     }
