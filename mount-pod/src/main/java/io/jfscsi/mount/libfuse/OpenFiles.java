@@ -160,7 +160,7 @@ final class OpenFiles {
     if ((flags & O_DSYNC) != 0) {
       files.flush(handle);
     }
-    MountMetrics.WRITES.observe(data.byteSize());
+    MountMetrics.WRITES.observe((int) data.byteSize());
     return (int) data.byteSize();
   }
 

@@ -171,8 +171,10 @@ final class Reads {
   Values values() {
     var values = new Values();
     keys.forEach(key -> values.put((Query<Object>) key, found.get(key)));
-    groups.forEach(
-        (group, members) -> values.put((Query<Object>) (Query<?>) group, present(members)));
+    for (Group<?, ?> group : groups.keySet()) {
+      Map<Key<?>, @Nullable Object> members = groups.get(group);
+      values.put((Query<Object>) (Query<?>) group, present(members));
+    }
     return values;
   }
 
