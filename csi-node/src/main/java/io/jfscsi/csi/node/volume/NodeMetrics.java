@@ -36,7 +36,7 @@ public final class NodeMetrics {
             .register(registry);
   }
 
-  void observe(Collection<NodeVolume> volumes) {
+  public void observe(Collection<NodeVolume> volumes) {
     GaugeWithCallback.builder()
         .name("juicefs_csi_mounts")
         .help("Volumes on this node")
