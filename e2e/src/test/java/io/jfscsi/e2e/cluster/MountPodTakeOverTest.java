@@ -88,7 +88,7 @@ class MountPodTakeOverTest {
     try {
       driver.install(
           "--set",
-          "image.tag=next,node.abortAfter=20s",
+          "image.tag=next,node.abortAfter=10s",
           "--set-json",
           """
           globalConfig.mountPodPatch=[{"pvcSelector": {"matchStorageClassName": "%s", "matchLabels": {"broken": "yes"}},

@@ -22,8 +22,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a volume's mount pod looks like, without any I/O. */
@@ -43,6 +45,7 @@ public record LaunchPlanner(
   // A deleted pod leaves as soon as it is relieved. This bounds its wait for a successor.
   private static final long GRACE_SECONDS = 600;
   private static final List<String> KERNEL_FLAGS = List.of("noexec", "sync", "dirsync");
+  private static final List<String> KERNEL_FEATURES = List.of("enable-xattr", "enable-cap");
   private static final int MAX_LABEL = 63;
 
   public Launch plan(VolumeRequest request, Surroundings surroundings, DriverConfig config)
@@ -77,7 +80,14 @@ public record LaunchPlanner(
       flags.add("ro");
     }
     var shape =
-        new Launch.Shape(plan.credentials().name(), plan.volume().directory().toString(), flags);
+        new Launch.Shape(
+            plan.credentials().name(),
+            plan.volume().directory().toString(),
+            flags,
+            KERNEL_FEATURES.stream().filter(plan.options()::isOn).toList(),
+            plan.options().isOn("writeback")
+                ? plan.caches().stream().map(Object::toString).collect(Collectors.toSet())
+                : Set.of());
     return new Launch(
         Launch.JSON.asJson(pod),
         client.settings(),

@@ -28,6 +28,7 @@ final class Keeper {
   enum Reason {
     CRASH("had ended"),
     DELETION("was deleted"),
+    SILENCE("had stopped answering"),
     CHANGE("had an earlier image or settings");
 
     private final String ofPredecessor;
@@ -114,23 +115,25 @@ final class Keeper {
     if (!volume.isWanted()) {
       return release(mount);
     }
-    return hasStopped(mount.client()) ? Deadline.now() : keepCurrent(mount).orSooner(probeAt);
+    return isSilent() ? relieveSilent(mount) : keepCurrent(mount).orSooner(probeAt);
   }
 
-  /** Ends a client that lives but gives no answer, since its callers cannot even be killed. */
-  private boolean hasStopped(Client client) {
+  private boolean isSilent() {
     if (!probeAt.hasPassed()) {
       return false;
     }
     probeAt = Deadline.after(node.abortAfter().dividedBy(PROBES_BEFORE_GIVING_UP));
-    if (node.calls().probe(volume.point).compareTo(node.abortAfter()) < 0) {
-      return false;
-    }
+    return node.calls().probe(volume.point).compareTo(node.abortAfter()) >= 0;
+  }
+
+  /** It may only be waiting for the engine, so it stays until a successor has reached that. */
+  private Deadline relieveSilent(ServedMount served) throws IOException, InterruptedException {
+    Client client = served.client();
     volume.warn(
         "MountPodStuck",
         "the mount pod " + client.podName() + " has stopped answering, and is being replaced");
-    client.dismiss(true);
-    return true;
+    return takeOver(served, served.launch(), Reason.SILENCE, Deadline.after(START), client::isGone)
+        .orSooner(probeAt);
   }
 
   private Deadline mountAnew() throws IOException, InterruptedException {
@@ -230,6 +233,9 @@ final class Keeper {
       ServedMount served, Launch next, Reason reason, Deadline deadline, BooleanSupplier pointless)
       throws IOException, InterruptedException {
     String predecessor = served.client().podName();
+    if (volume.isServed() && provenAt.hasPassed()) {
+      abortAt = null;
+    }
     wanted = null;
     try {
       served.takeOver(next, deadline, pointless);

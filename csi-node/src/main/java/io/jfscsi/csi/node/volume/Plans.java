@@ -68,7 +68,7 @@ final class Plans {
           .forEach(news::add);
       if (!latest.shape().equals(running.shape())) {
         news.add(
-            "the file system, directory or kernel flags of the volume have changed; that takes effect once no pod on this node uses it");
+            "the volume's file system, directory, kernel flags or writeback cache has changed; that takes effect once no pod on this node uses it");
       } else if (!latest.equals(rejected) || rejectedUntil.hasPassed()) {
         next = latest;
       }

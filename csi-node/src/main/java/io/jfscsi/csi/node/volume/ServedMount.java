@@ -112,7 +112,8 @@ final class ServedMount {
   /** Moves the mount to a new pod. After a failure the old one serves on, if it can. */
   void takeOver(Launch next, Deadline deadline, BooleanSupplier pointless)
       throws FsException, IOException, InterruptedException {
-    Client successor = prepared(volume, node, next, deadline, pointless);
+    Client successor =
+        prepared(volume, node, next.equals(launch) ? next.repeated() : next, deadline, pointless);
     stop();
     try {
       serve(successor, mount);
@@ -166,7 +167,7 @@ final class ServedMount {
       return;
     }
     try {
-      client.send(Signal.prepare(launch.settings()));
+      client.send(Signal.prepare(launch.repeated().settings()));
       client.expect(Signal.Type.PREPARED, Deadline.after(SERVE));
       serve(client, mount);
     } catch (FsException e) {

@@ -17,6 +17,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LaunchPlannerTest {
   private final LaunchPlanner planner =
@@ -167,6 +169,24 @@ class LaunchPlannerTest {
 
     options = "cache-sise=1";
     assertThatThrownBy(this::plan).hasMessage("unknown mount option 'cache-sise'");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "writeback|writeback,cache-dir=/other|false", "writeback|writeback=false|false",
+            "noatime|enable-xattr|false",
+        "noatime|all-squash=1:1|false", "noatime|cache-dir=/other|true",
+            "writeback|writeback,cache-size=1|true"
+      })
+  void aLiveMountKeepsWhatStagedBlocksOrTheKernelDependOn(String before, String after, boolean live)
+      throws FsException {
+    options = before;
+    Launch first = plan();
+    options = after;
+
+    assertThat(plan().shape().equals(first.shape())).isEqualTo(live);
   }
 
   @Test
