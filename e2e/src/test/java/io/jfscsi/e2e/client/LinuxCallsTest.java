@@ -97,6 +97,14 @@ class LinuxCallsTest {
   }
 
   @Test
+  void anOpenFileInTheTrashCanBeOpenedAgainThroughProc() {
+    Command script =
+        Command.of("bash", "-ec", "exec 3<>file; rm file; echo kept 1<>/proc/self/fd/3; cat <&3");
+
+    assertThat(script.in(rig.format().mount().path()).output()).isEqualTo("kept");
+  }
+
+  @Test
   void anUnlinkedFileWorksWhileItIsOpen() {
     assertThat(
             shell(

@@ -12,6 +12,8 @@ import io.jfscsi.e2e.fixture.Mount;
 import io.jfscsi.e2e.fixture.Rig;
 import io.jfscsi.e2e.fixture.TestVolume;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -123,6 +125,46 @@ class KillTest {
       file.write(ByteBuffer.wrap("first".getBytes(UTF_8)));
     }
     assertThat(waiter.waitFor()).isZero();
+  }
+
+  @Test
+  void stagedBlocksMappingsAndUnlinkedFilesOutliveAKill() throws IOException {
+    TestVolume volume = rig.format();
+    Mount mount = volume.mount("--writeback", "--upload-delay=1h");
+    Files.writeString(mount.resolve("staged"), "staged");
+    Path unlinked = mount.resolve("unlinked");
+    try (Arena arena = Arena.ofConfined();
+        FileChannel mapped =
+            FileChannel.open(
+                mount.resolve("mapped"),
+                StandardOpenOption.CREATE_NEW,
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE);
+        FileChannel nameless =
+            FileChannel.open(
+                unlinked,
+                StandardOpenOption.CREATE_NEW,
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE)) {
+      MemorySegment memory = mapped.map(FileChannel.MapMode.READ_WRITE, 0, 6, arena);
+      memory.asByteBuffer().put("mapped".getBytes(UTF_8));
+      nameless.write(ByteBuffer.wrap("kept".getBytes(UTF_8)));
+      Files.delete(unlinked);
+
+      ProcessHandle worker = servingWorker(mount);
+      worker.destroyForcibly();
+      worker.onExit().join();
+
+      memory.force();
+      var content = ByteBuffer.allocate(4);
+      nameless.read(content, 0);
+      assertThat(content.array()).asString(UTF_8).isEqualTo("kept");
+    }
+    mount.unmount();
+
+    Mount fresh = volume.mount();
+    assertThat(fresh.resolve("staged")).hasContent("staged");
+    assertThat(fresh.resolve("mapped")).hasContent("mapped");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.jfscsi.e2e.crash;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
@@ -13,9 +14,11 @@ import io.jfscsi.e2e.fixture.Rig;
 import io.jfscsi.e2e.fixture.TestVolume;
 import io.jfscsi.e2e.fixture.Trees;
 import java.io.IOException;
-import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -95,15 +98,43 @@ class OutageTest {
   @Test
   void anOutagePastTheBudgetIsReportedByCloseAndEndsWithTheOutage() throws IOException {
     Mount mount = volume.mount("--io-retries=1");
-    OutputStream file = Files.newOutputStream(mount.resolve("lost"));
-    file.write(1);
+    Path path = Files.writeString(mount.resolve("lost"), "old");
+    FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
+    file.read(ByteBuffer.allocate(3), 0);
+    file.write(ByteBuffer.wrap("new".getBytes(UTF_8)), 0);
 
     store.refuse();
     assertThatIOException().isThrownBy(file::close).withMessageContaining("Input/output error");
     store.resume();
 
+    assertThat(path).hasContent("old");
     Files.writeString(mount.resolve("later"), "kept");
     assertThat(volume.mount().resolve("later")).hasContent("kept");
+  }
+
+  @Test
+  void aSuccessorDoesNotWriteUnderALockThatEndedWithTheSession() throws IOException {
+    Mount mount = volume.mount();
+    Mount other = volume.mount();
+    FileChannel file =
+        FileChannel.open(Files.writeString(mount.resolve("file"), "old"), StandardOpenOption.WRITE);
+    file.lock();
+    ProcessHandle worker = mount.servingProcess();
+    store.stall();
+    file.write(ByteBuffer.wrap("new".getBytes(UTF_8)));
+
+    engine.refuse();
+    worker.destroyForcibly();
+    try (Jedis database = redis.connect(volume.metaUrl())) {
+      // As another client does when it ends an expired session.
+      database.hdel("sessionInfos", "1");
+    }
+    engine.resume();
+
+    assertThatIOException().isThrownBy(() -> file.force(true));
+    store.resume();
+    assertThatIOException().isThrownBy(file::close);
+    assertThat(other.resolve("file")).hasContent("old");
   }
 
   @Test

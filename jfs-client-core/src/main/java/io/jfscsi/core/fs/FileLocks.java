@@ -33,6 +33,7 @@ public final class FileLocks {
     // A conversion lets go first.
     writes.flush(handle.inode());
     meta.locks().flock(caller, handle.inode(), owner, mode, wait);
+    handle.flocked(mode != LockMode.UNLOCK);
     return mode == LockMode.UNLOCK ? null : meta.attributes().fetch(handle.inode());
   }
 

@@ -23,8 +23,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,6 +51,7 @@ public final class FileSystem implements AutoCloseable {
   private final Directories directories;
   private final Opening opening;
   private final FileLocks locks;
+  private volatile LongConsumer lostWrites = _ -> {};
   private final boolean readingAhead;
   private final @Nullable SharedState privateState;
 
@@ -87,8 +91,24 @@ public final class FileSystem implements AutoCloseable {
     files.handles.all().stream()
         .filter(handle -> !handle.isDirectory())
         .forEach(handle -> files.meta.contents().retain(handle.inode()));
-    files.writes.resume();
+    // The locks ended with the session, and others may have written since.
+    Set<Long> forfeited = new HashSet<>();
+    for (Handle handle : files.meta.session().lapsed() ? files.handles.all() : List.<Handle>of()) {
+      if (handle.mayHoldLock()) {
+        handle.fail(Errno.ENOLCK);
+        forfeited.add(handle.inode());
+      }
+    }
+    files.writes.resume(forfeited);
     return files;
+  }
+
+  /**
+   * Sets who hears of the inodes whose pending writes were dropped, and so must forget copies of
+   * them.
+   */
+  public void onLostWrites(LongConsumer listener) {
+    lostWrites = listener;
   }
 
   public Metadata meta() {
@@ -340,6 +360,7 @@ public final class FileSystem implements AutoCloseable {
       handles.all().stream()
           .filter(handle -> handle.inode() == inode)
           .forEach(handle -> handle.fail(errno));
+      lostWrites.accept(inode);
     }
   }
 }

@@ -31,7 +31,8 @@ public final class Handle {
   private static final int DIRECTORY = 4;
   private static final int ERROR = 5;
   private static final int PAGE = 6;
-  private static final int FIRST_OWNER = 7;
+  private static final int FLOCKED = 7;
+  private static final int FIRST_OWNER = 8;
 
   final Readahead readahead = new Readahead();
   final AtomicBoolean wasRead = new AtomicBoolean();
@@ -121,6 +122,14 @@ public final class Handle {
       }
     }
     return owners;
+  }
+
+  void flocked(boolean held) {
+    table.set(row, FLOCKED, held ? 1 : 0);
+  }
+
+  boolean mayHoldLock() {
+    return table.get(row, FLOCKED) != 0 || !lockOwners().isEmpty();
   }
 
   synchronized void addLockOwner(long owner) {

@@ -66,7 +66,14 @@ public final class Opening {
           ((flags & 3) == Handle.WRITE_ONLY ? 0 : Access.READ)
               | ((flags & 3) != Handle.READ_ONLY || truncate ? Access.WRITE : 0);
       meta.contents()
-          .requireOpenable(caller, attr, access, (flags & Handle.APPEND) != 0 && !truncate);
+          .requireOpenable(
+              caller,
+              attr,
+              access,
+              (flags & Handle.APPEND) != 0 && !truncate,
+              () ->
+                  files.handles().all().stream()
+                      .anyMatch(open -> open.inode() == inode && open.isWritable()));
       if (truncate) {
         var change = new AttrChange().length(0).byHandle();
         attr =

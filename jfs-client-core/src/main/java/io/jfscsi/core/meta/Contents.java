@@ -10,6 +10,7 @@ import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.FileType;
+import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -110,12 +112,16 @@ public final class Contents {
   }
 
   /** Refuses an open with these {@link Access} bits that permissions, flags or the trash forbid. */
-  public void requireOpenable(Caller caller, Attr attr, int access, boolean append)
+  public void requireOpenable(
+      Caller caller, Attr attr, int access, boolean append, BooleanSupplier heldForWriting)
       throws FsException {
     context.access().require(caller, attr, access);
     if ((access & Access.WRITE) != 0) {
       context.session().requireWritable();
-      Access.requireOutsideTrash(attr);
+      // A file that was unlinked while open can be opened again through /proc.
+      if (attr.parent() < Inodes.TRASH || !heldForWriting.getAsBoolean()) {
+        Access.requireOutsideTrash(attr);
+      }
       if (!append || attr.has(Attr.IMMUTABLE)) {
         Access.requireUnprotected(attr);
       }

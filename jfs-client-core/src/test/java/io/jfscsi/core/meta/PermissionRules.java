@@ -102,7 +102,9 @@ abstract class PermissionRules extends MetadataFixture {
     refuses(Errno.EPERM, () -> rename(TOP, "g", TOP, "f", 0));
     refuses(Errno.EPERM, () -> set(file, new AttrChange().length(0)));
     refuses(Errno.EPERM, () -> meta.contents().fallocate(ROOT, file, Contents.ZERO_RANGE, 0, 1));
-    refuses(Errno.EPERM, () -> meta.contents().requireOpenable(ROOT, attr, Access.WRITE, false));
+    refuses(
+        Errno.EPERM,
+        () -> meta.contents().requireOpenable(ROOT, attr, Access.WRITE, false, () -> false));
     set(file, new AttrChange().flags(0));
     unlink(TOP, "f");
   }

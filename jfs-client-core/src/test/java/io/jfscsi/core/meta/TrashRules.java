@@ -67,7 +67,8 @@ abstract class TrashRules extends MetadataFixture {
     refuses(Errno.EPERM, () -> rename(TOP, "g", hour, "g", 0));
     refuses(Errno.EPERM, () -> other.attributes().set(ROOT, file, new AttrChange().length(0)));
     refuses(
-        Errno.EPERM, () -> meta.contents().requireOpenable(ROOT, attr(file), Access.WRITE, false));
+        Errno.EPERM,
+        () -> meta.contents().requireOpenable(ROOT, attr(file), Access.WRITE, false, () -> false));
     rename(hour, name, TOP, "back", 0);
     assertThat(at("back")).isEqualTo(file);
   }

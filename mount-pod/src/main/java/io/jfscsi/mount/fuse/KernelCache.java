@@ -122,6 +122,7 @@ final class KernelCache implements ChangeListener {
   }
 
   void dropPagesSoon(long inode) {
+    pagesChecked.set(index(inode), 0);
     var _ = background.dropPages(inode);
   }
 

@@ -49,7 +49,7 @@ record LockOperations(Served served, ServingThreads threads) {
     Handle handle = served.handle(request);
     if (range(request).mode() == LockMode.UNLOCK && handle.isWritable()) {
       // Only this makes the kernel hand over what was written through a mapping.
-      served.kernel().dropPages(inode);
+      dropPages(request);
     }
     Attr current;
     try {
@@ -66,7 +66,16 @@ record LockOperations(Served served, ServingThreads threads) {
       }
     }
     if (current != null && !served.kernel().revalidate(inode, current)) {
-      served.kernel().dropPages(inode);
+      dropPages(request);
+    }
+  }
+
+  private void dropPages(Request request) throws FsException {
+    threads.beginLockWait(request);
+    try {
+      served.kernel().dropPages(request.inode());
+    } finally {
+      threads.endLockWait();
     }
   }
 

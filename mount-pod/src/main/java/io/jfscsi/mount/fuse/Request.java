@@ -29,6 +29,7 @@ final class Request {
   private static final int HEADER = 4096 - 80;
   private static final int BODY = HEADER + IN_HEADER_BYTES;
   private static final int LONG_REPLY = 8192;
+  private static final int SHRUNK_END = 64 << 10;
   private static final int END = LONG_REPLY + MAX_DATA_BYTES;
 
   private final MemorySegment memory;
@@ -64,7 +65,7 @@ final class Request {
 
   /** Gives back the memory that a short request and its reply do not need. */
   void shrink() {
-    SharedState.discard(memory.asSlice(64 << 10));
+    SharedState.discard(memory.asSlice(SHRUNK_END));
     shrunk = true;
   }
 
@@ -74,7 +75,7 @@ final class Request {
 
   /** Takes on what a predecessor left here. */
   void replay() {
-    touch();
+    SharedState.touch(memory.asSlice(0, SHRUNK_END));
     replayed = true;
   }
 
@@ -173,6 +174,7 @@ final class Request {
 
   /** Starts a reply of up to this many bytes. Only for a request of less than a page. */
   ByteBuffer longReply(int capacity) {
+    touch();
     replyStart = LONG_REPLY;
     return out.limit(replyStart + Math.min(capacity, MAX_DATA_BYTES)).position(replyStart);
   }

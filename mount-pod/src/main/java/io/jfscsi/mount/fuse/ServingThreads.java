@@ -30,6 +30,7 @@ final class ServingThreads {
   private static final int QUIET_TICKS = 10;
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final long STACK_BYTES = 512 << 10;
+  private static final int UNSHRUNK_WAITERS = 2;
   private static final int MAX_LOCK_WAITERS = Slots.COUNT - 192;
 
   private final Device device;
@@ -178,18 +179,22 @@ final class ServingThreads {
   }
 
   /**
-   * Until {@link #endLockWait}, the thread needs little memory and does not count against the
-   * limit.
+   * Until {@link #endLockWait}, the thread does not count against the limit: what it waits for may
+   * need another.
    */
   void beginLockWait(Request request) throws FsException {
+    int waiters;
     synchronized (this) {
       if (lockWaiters == MAX_LOCK_WAITERS) {
         throw new FsException(
             Errno.ENOLCK, "at most " + MAX_LOCK_WAITERS + " callers can wait for locks");
       }
-      lockWaiters = lockWaiters + 1;
+      waiters = lockWaiters + 1;
+      lockWaiters = waiters;
     }
-    request.shrink();
+    if (waiters > UNSHRUNK_WAITERS) {
+      request.shrink();
+    }
   }
 
   synchronized void endLockWait() {

@@ -227,6 +227,12 @@ final class FileWriter {
     delete(batch.slicesOutside(records));
   }
 
+  /** Only while nothing is being sent. */
+  synchronized void abandon(FsException cause) {
+    fail(cause);
+    retireIfEmpty();
+  }
+
   /** Later batches go too: committed after a gap, they would show other clients zeros. */
   private void fail(FsException cause) {
     List<Batch> lost;

@@ -1,5 +1,6 @@
 package io.jfscsi.core.fs.write;
 
+import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.block.BlockStore;
 import io.jfscsi.core.fs.state.SharedState;
@@ -14,6 +15,7 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -80,13 +82,22 @@ public final class WriteBuffer implements AutoCloseable {
     Metrics.gauge("used_buffer_size_bytes", "Bytes of unsent writes", frames::usedBytes);
   }
 
-  /** Starts to finish what a predecessor left. Call once, before any write. */
-  public void resume() {
+  /**
+   * Starts to finish what a predecessor left, but for the forfeited inodes. Call once, before any
+   * write.
+   */
+  public void resume(Set<Long> forfeited) {
     for (Batch batch : journal.recover(frames, blockBytes)) {
       serial.set(batch.serial());
       writers.computeIfAbsent(batch.inode(), inode -> new FileWriter(inode, this)).adopt(batch);
     }
     frames.discardOthers();
+    for (long inode : forfeited) {
+      if (writers.get(inode) instanceof FileWriter writer) {
+        writer.abandon(
+            new FsException(Errno.EIO, "the lock that covered them expired with the session"));
+      }
+    }
     writers.values().forEach(writer -> writer.sweep(true));
   }
 
