@@ -120,7 +120,7 @@ final class Mysql extends Dialect {
       // Each server reads only its own comment. Both collations tell "a" from "A" and from "a ".
       case WORD ->
           "VARCHAR(255) /*M! COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */";
-      case TEXT -> "TEXT";
+      case TEXT -> "MEDIUMTEXT";
       case NAME -> "VARBINARY(255)";
       case PATH -> "VARBINARY(4096)";
       case BLOB -> "MEDIUMBLOB";

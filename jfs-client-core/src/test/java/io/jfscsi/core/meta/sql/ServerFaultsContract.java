@@ -63,7 +63,7 @@ abstract class ServerFaultsContract extends MetadataFixture {
     return url.replace(":" + server().port(), ":" + proxy.port());
   }
 
-  private void execute(String sql) throws SQLException {
+  void execute(String sql) throws SQLException {
     try (Connection connection = server().connect(url);
         Statement statement = connection.createStatement()) {
       statement.execute(sql);
