@@ -88,6 +88,16 @@ class CopiesTest {
     assertThat(Tenant.outcomeOf(() -> snapshot("s", "b"))).startsWith("ALREADY_EXISTS");
   }
 
+  @Test
+  void aSnapshotNeedsItsOwnSecretBecauseItOutlivesThePvs() {
+    tenant.persistentVolume("a", true, "jfs", Map.of("subPath", "a"));
+    tenant.secret.clear();
+
+    assertThat(Tenant.outcomeOf(() -> snapshot("s", "a")))
+        .startsWith("INVALID_ARGUMENT")
+        .contains("snapshotter-secret-name");
+  }
+
   private Snapshot snapshot(String name, String volume) {
     return tenant
         .controller

@@ -141,6 +141,41 @@ class DeletionTest {
   }
 
   @Test
+  void aVolumeThatIsAllOfItsSubdirIsNeitherMadeNorDeleted() {
+    tenant.createAt("keep", "keep");
+    files.write("prod/file");
+    tenant.persistentVolume("old", true, "jfs", Map.of("subPath", ""), "subdir=/prod");
+
+    tenant.delete("old");
+
+    assertThat(files.tree()).contains("prod/file");
+    assertThat(
+            tenant.outcomeOf(tenant.request("a", "subdir=/prod").putParameters("pathPattern", "/")))
+        .startsWith("INVALID_ARGUMENT")
+        .contains("all of the subdir /prod");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a, capacity, plenty, true",
+    "a, mountOptions, bad!name, true",
+    "x/../a, capacity, 1Gi, true",
+    "elsewhere, capacity, plenty, false"
+  })
+  void aMistakeInAPvDoesNotHideItsUseOfADirectory(
+      String subPath, String key, String value, boolean kept) {
+    tenant.createAt("a", "a");
+    files.write("a/file");
+    PersistentVolume neighbour =
+        tenant.persistentVolume("static", false, "jfs", Map.of("subPath", subPath, key, value));
+
+    tenant.delete("a");
+    tenant.admin.resource(neighbour).delete();
+
+    assertThat(files.tree().contains("a/file")).isEqualTo(kept);
+  }
+
+  @Test
   void theSecretIsHeldUntilItsLastVolumeGoes() {
     tenant.createAt("a", "a");
     PersistentVolume volume =

@@ -177,6 +177,30 @@ class ProvisioningTest {
   }
 
   @Test
+  void aClassWithOnlyAPublishSecretProvisionsAndDeletes() {
+    tenant.apply(
+        """
+        apiVersion: storage.k8s.io/v1
+        kind: StorageClass
+        metadata: {name: %s}
+        provisioner: csi.juicefs.com
+        parameters:
+          csi.storage.k8s.io/node-publish-secret-name: jfs
+          csi.storage.k8s.io/node-publish-secret-namespace: ${pvc.namespace}
+        """
+            .formatted(tenant.name));
+    tenant.claim("a", "");
+
+    Map<String, String> attributes = tenant.create(tenant.requestForClaim("a").clearSecrets());
+    assertThat(tenant.files.tree()).containsExactly(tenant.handle("a") + "/");
+
+    tenant.persistentVolume("a", true, "jfs", attributes);
+    tenant.secret.clear();
+    tenant.delete("a");
+    assertThat(tenant.files.tree()).isEmpty();
+  }
+
+  @Test
   void aSecretAsPeopleSaveItWorks() {
     tenant.secret.put("metaurl", tenant.url.replace("redis://", ""));
     tenant.secret.put("accesskey", tenant.secret.remove("access-key"));

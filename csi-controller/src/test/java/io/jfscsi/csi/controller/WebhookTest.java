@@ -135,6 +135,32 @@ class WebhookTest {
   }
 
   @Test
+  void settingsThatASidecarCannotHonourAreNamedInWarnings() {
+    tenant.persistentVolume(
+        "b",
+        false,
+        "jfs",
+        Map.of(
+            "juicefs/mount-service-account", "reader",
+            "juicefs/mount-labels", "{a: b}",
+            "juicefs/mount-annotations", "{a: b}"));
+    PersistentVolumeClaim claim = tenant.claim("b", "");
+    claim.getSpec().setVolumeName(tenant.handle("b"));
+    tenant.admin.resource(claim).update();
+    String pod =
+        POD.formatted("persistentVolumeClaim: {claimName: b}") + "  securityContext: {fsGroup: 1}";
+
+    assertThat(ApiServer.shared().kubectl(pod, "create", "-n", tenant.name, "--filename=-"))
+        .contains(
+            "fsGroup has no effect",
+            "juicefs/mount-service-account has no effect on the sidecar of the volume 'two'",
+            "juicefs/mount-labels has no effect",
+            "juicefs/mount-annotations has no effect")
+        .doesNotContain(
+            "mount-labels has no effect on the sidecar of the volume 'one'", "mountPodPatch");
+  }
+
+  @Test
   void aRefusalNamesTheCause() {
     assertThatThrownBy(() -> pod("persistentVolumeClaim: {claimName: missing}"))
         .hasMessageContaining("'two' cannot get a sidecar: its PVC does not exist");

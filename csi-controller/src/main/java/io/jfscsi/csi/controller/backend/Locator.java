@@ -67,25 +67,26 @@ public final class Locator {
       throws FsException {
     List<Deletion.User> users = new ArrayList<>();
     for (PersistentVolume volume : volumes.all()) {
-      Optional<Deletion.User> user = asUser(volume).filter(found -> found.needs(directory));
-      if (user.isPresent()
+      var user =
+          new Deletion.User(
+              PersistentVolumes.handleOf(volume),
+              directoryOrElse(volume, directory),
+              PersistentVolumes.isProvisioned(volume));
+      if (user.needs(directory)
           && !PersistentVolumes.awaitsDeletion(volume)
           && mayBeIn(fileSystem, volume)) {
-        users.add(user.get());
+        users.add(user);
       }
     }
     return users;
   }
 
-  private static Optional<Deletion.User> asUser(PersistentVolume volume) {
+  /** A path that cannot be read may mean the very directory in question. */
+  private static VolumePath directoryOrElse(PersistentVolume volume, VolumePath inQuestion) {
     try {
-      return Optional.of(
-          new Deletion.User(
-              PersistentVolumes.handleOf(volume),
-              PersistentVolumes.directoryOf(volume),
-              PersistentVolumes.isProvisioned(volume)));
-    } catch (FsException noValidPath) {
-      return Optional.empty();
+      return PersistentVolumes.directoryOf(volume);
+    } catch (FsException unreadable) {
+      return inQuestion;
     }
   }
 

@@ -4,9 +4,11 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.options.OptionList;
+import io.jfscsi.csi.common.settings.Fields;
+import io.jfscsi.csi.common.settings.MountOptions;
 import io.jfscsi.csi.common.settings.VolumePath;
 import io.jfscsi.csi.common.settings.VolumeSettings;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -39,11 +41,28 @@ public final class PersistentVolumes implements AutoCloseable {
     return volume.getSpec().getCsi().getVolumeHandle();
   }
 
-  /** Reads no other attribute, so that a mistake in one cannot hide the directory's use. */
+  /** Reads only subdir and subPath, so that a mistake elsewhere cannot hide the directory's use. */
   public static VolumePath directoryOf(PersistentVolume volume) throws FsException {
-    var attributes = new HashMap<>(volume.getSpec().getCsi().getVolumeAttributes());
-    attributes.keySet().removeIf(key -> key.strip().startsWith("juicefs/"));
-    return VolumeSettings.parse(attributes, volume.getSpec().getMountOptions()).directory();
+    List<String> ofAttribute = attribute(volume, VolumeSettings.MOUNT_OPTIONS).stream().toList();
+    MountOptions options =
+        subdirIn(ofAttribute).overriddenBy(subdirIn(volume.getSpec().getMountOptions()));
+    return VolumePath.parse(options.value("subdir").orElse("")).resolve(subPathOf(volume));
+  }
+
+  public static VolumePath subPathOf(PersistentVolume volume) throws FsException {
+    return VolumePath.parse(attribute(volume, VolumeSettings.SUB_PATH).orElse(""));
+  }
+
+  private static Optional<String> attribute(PersistentVolume volume, String key) {
+    return new Fields("the PV's attribute", volume.getSpec().getCsi().getVolumeAttributes())
+        .text(key);
+  }
+
+  private static MountOptions subdirIn(List<String> options) throws FsException {
+    return MountOptions.parse(
+        OptionList.of(options).items().stream()
+            .filter(item -> item.split("=", 2)[0].equalsIgnoreCase("subdir"))
+            .toList());
   }
 
   public static boolean isProvisioned(PersistentVolume volume) {

@@ -2,6 +2,7 @@ package io.jfscsi.csi.controller.doctor;
 
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows a pod or PVC to its PV, Secret, clients, engine and store. */
 final class Diagnosis {
+  private static final String SERVERLESS_LABEL = "juicefs.com/enable-serverless-injection";
   private static final int MOST_EVENTS = 3;
   private static final Duration OLD_UPLOAD = Duration.ofMinutes(15);
 
@@ -111,6 +113,14 @@ final class Diagnosis {
     warnings(subject, pod);
     if (Pods.claims(pod).isEmpty()) {
       findings.add(Finding.warn(subject, "it uses no PVC"));
+    }
+    // The webhook cannot say so: this label does not bring a pod before it.
+    if (pending
+        && api.namespaces().withName(pod.getMetadata().getNamespace()).get()
+            instanceof Namespace own
+        && own.getMetadata().getLabels().containsKey(SERVERLESS_LABEL)) {
+      findings.add(
+          Finding.warn(subject, "its namespace's label " + SERVERLESS_LABEL + " has no effect"));
     }
   }
 

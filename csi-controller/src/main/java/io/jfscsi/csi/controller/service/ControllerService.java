@@ -199,6 +199,12 @@ public final class ControllerService extends ControllerGrpc.ControllerImplBase {
   private Snapshot snapshot(CreateSnapshotRequest request) throws StatusException, FsException {
     String source = Calls.required(request.getSourceVolumeId(), "source_volume_id");
     SnapshotId id = SnapshotId.of(request.getName(), source);
+    if (request.getSecretsCount() == 0) {
+      throw Calls.failure(
+          Status.INVALID_ARGUMENT,
+          "the VolumeSnapshotClass names no Secret, without which the snapshot could not be deleted"
+              + " after its volume; set csi.storage.k8s.io/snapshotter-secret-name and -namespace");
+    }
     try (FileSystem fileSystem = open(request.getSecretsMap(), source)) {
       Snapshots.Taken taken = fileSystem.snapshots().find(id);
       if (taken == null) {

@@ -2,6 +2,7 @@ package io.jfscsi.csi.controller.service;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.grpc.Status;
 import io.grpc.StatusException;
@@ -23,6 +24,7 @@ import io.jfscsi.csi.controller.backend.FileSystem;
 import io.jfscsi.csi.controller.backend.FileSystems;
 import io.jfscsi.csi.controller.backend.Locator;
 import io.jfscsi.csi.controller.claims.ClassSettings;
+import io.jfscsi.csi.controller.claims.PublishSecret;
 import io.jfscsi.csi.controller.claims.Templates;
 import io.jfscsi.csi.controller.volumes.SnapshotId;
 import io.jfscsi.csi.controller.volumes.VolumeRecord;
@@ -65,7 +67,6 @@ final class Provisioning {
       Capabilities.check(capability);
     }
     long bytes = ControllerService.bytesOf(request.getCapacityRange());
-    Credentials credentials = Credentials.parse(request.getSecretsMap());
     Map<String, String> parameters = request.getParametersMap();
     String claimName = parameters.get(ClassSettings.RESERVED + "pvc/name");
     PersistentVolumeClaim claim =
@@ -76,6 +77,7 @@ final class Provisioning {
                 .inNamespace(parameters.get(ClassSettings.RESERVED + "pvc/namespace"))
                 .withName(claimName)
                 .get();
+    Credentials credentials = credentials(request, claim);
     // The provisioner repeats a call of unknown outcome even after the claim has gone.
     Volumes.Order order =
         claimName != null && claim == null ? null : order(request, bytes, credentials, claim);
@@ -102,6 +104,21 @@ final class Provisioning {
     }
   }
 
+  /** The provisioner's Secret, or else the one with which the volume will be mounted. */
+  private Credentials credentials(
+      CreateVolumeRequest request, @Nullable PersistentVolumeClaim claim) throws FsException {
+    if (request.getSecretsCount() == 0
+        && claim != null
+        && claim.getSpec().getStorageClassName() instanceof String name) {
+      // The provisioner strips the Secrets' names from the call's parameters.
+      StorageClass storageClass = client.storage().v1().storageClasses().withName(name).get();
+      if (storageClass != null && PublishSecret.isNamedIn(storageClass)) {
+        return PublishSecret.of(storageClass, claim, request.getName()).credentials(client);
+      }
+    }
+    return Credentials.parse(request.getSecretsMap());
+  }
+
   private Volumes.Order order(
       CreateVolumeRequest request,
       long bytes,
@@ -114,6 +131,12 @@ final class Provisioning {
         storageClass.attributesFor(handle, new Templates(claim, selectedNode(claim)));
     VolumeSettings settings = VolumeSettings.parse(attributes, mountOptions(request));
     Volumes.requireAssignable(settings.directory());
+    if (settings.subPath().isRoot()) {
+      throw new FsException(
+          Errno.EINVAL,
+          "the volume would be all of the subdir %s; give pathPattern a directory below it, or use a static PV"
+              .formatted(settings.subdir()));
+    }
     new Fields("the StorageClass's parameter", attributes).flag("secretFinalizer");
     DriverConfig current = config.current();
     // What the node would refuse is better named here, on the claim.

@@ -39,9 +39,17 @@ final class Reclaiming {
         fileSystem.volumes().deletion().finish(handle);
       }
     }
-    // The class may name another file system by now, so a PV's path counts only with its own
-    // Secret.
-    if (volume.isPresent() && PersistentVolumes.isProvisioned(volume.get())) {
+    if (volume.isEmpty() || !PersistentVolumes.isProvisioned(volume.get())) {
+      return;
+    }
+    if (PersistentVolumes.subPathOf(volume.get()).isRoot()) {
+      reportKept(
+          handle,
+          PersistentVolumes.directoryOf(volume.get())
+              + " stays, because the volume has no subPath and so no directory of its own");
+    } else {
+      // The class may name another file system by now, so a PV's path counts only with its own
+      // Secret.
       try (FileSystem fileSystem = fileSystems.open(locator.credentialsOf(volume.get()))) {
         delete(fileSystem, handle, locator.directory(fileSystem, handle));
       }
@@ -58,9 +66,13 @@ final class Reclaiming {
       String message =
           "%s stays, because the volume %s uses %s"
               .formatted(path, users.getFirst().handle(), users.getFirst().path());
-      locator
-          .persistentVolume(handle)
-          .ifPresent(volume -> events.normal(Events.reference(volume), "DataKept", message));
+      reportKept(handle, message);
     }
+  }
+
+  private void reportKept(String handle, String message) {
+    locator
+        .persistentVolume(handle)
+        .ifPresent(volume -> events.normal(Events.reference(volume), "DataKept", message));
   }
 }

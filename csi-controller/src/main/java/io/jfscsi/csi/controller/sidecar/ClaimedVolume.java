@@ -1,6 +1,5 @@
 package io.jfscsi.csi.controller.sidecar;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
@@ -9,6 +8,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.csi.common.settings.VolumeSettings;
 import io.jfscsi.csi.controller.claims.ClassSettings;
+import io.jfscsi.csi.controller.claims.PublishSecret;
 import io.jfscsi.csi.controller.claims.Templates;
 import io.jfscsi.csi.controller.cluster.SecretRef;
 import java.util.ArrayList;
@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -27,9 +25,6 @@ import java.util.stream.Stream;
  */
 public record ClaimedVolume(
     PersistentVolumeClaim claim, String handle, VolumeSettings settings, SecretRef secret) {
-  private static final String SECRET = ClassSettings.RESERVED + "node-publish-secret-";
-  private static final Pattern SECRET_TEMPLATE =
-      Pattern.compile("\\$\\{(?:pvc\\.annotations\\['([^']*)']|([\\w.]+))}");
 
   /** Empty for another driver's claim. ENOENT if nothing says yet whose it is. */
   public static Optional<ClaimedVolume> of(
@@ -102,39 +97,7 @@ public record ClaimedVolume(
             .toList();
     Map<String, String> attributes =
         new ClassSettings(parameters, options).attributesFor(handle, new Templates(claim, null));
-    var secret =
-        new SecretRef(
-            secretField(parameters, "namespace", claim, handle),
-            secretField(parameters, "name", claim, handle));
+    SecretRef secret = PublishSecret.of(storageClass, claim, handle);
     return new ClaimedVolume(claim, handle, VolumeSettings.parse(attributes, options), secret);
-  }
-
-  /** Fills in the provisioner's own templates, as it will. */
-  private static String secretField(
-      Map<String, String> parameters, String field, PersistentVolumeClaim claim, String handle)
-      throws FsException {
-    ObjectMeta metadata = claim.getMetadata();
-    var names =
-        Map.of(
-            "pv.name",
-            handle,
-            "pvc.name",
-            metadata.getName(),
-            "pvc.namespace",
-            metadata.getNamespace());
-    String value =
-        SECRET_TEMPLATE
-            .matcher(parameters.getOrDefault(SECRET + field, ""))
-            .replaceAll(found ->
-                Matcher.quoteReplacement(
-                    found.group(1) == null
-                        ? names.getOrDefault(found.group(2), "")
-                        : metadata.getAnnotations().getOrDefault(found.group(1), "")));
-    if (!value.matches("[a-z0-9][a-z0-9.-]*")) {
-      throw new FsException(
-          Errno.EINVAL,
-          "the StorageClass's parameter '" + SECRET + field + "' gives no valid name");
-    }
-    return value;
   }
 }

@@ -3,6 +3,7 @@ package io.jfscsi.csi.controller.sidecar;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerPortBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSecurityContext;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
@@ -10,10 +11,12 @@ import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.csi.common.client.ClientContainer;
+import io.jfscsi.csi.common.client.ClientPlan;
 import io.jfscsi.csi.common.settings.PodPatch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -130,6 +133,25 @@ final class Injection {
                     designs.hostDirectory(pod) + "/" + sidecar.id(), "DirectoryOrCreate")
                 .build());
     warnings.addAll(design.plan().notices());
+    for (String setting : ignoredSettings(design.plan())) {
+      warnings.add(
+          "%s has no effect on the sidecar of the volume '%s'"
+              .formatted(setting, sidecar.volume()));
+    }
+  }
+
+  /** What only the node plugin or a mount pod can honour. */
+  private List<String> ignoredSettings(ClientPlan plan) {
+    PodSecurityContext security = spec.getSecurityContext();
+    Map<String, Boolean> isSet =
+        Map.of(
+            "fsGroup", security != null && security.getFsGroup() != null,
+            "juicefs/mount-service-account", plan.volume().serviceAccount() != null,
+            "juicefs/mount-labels", !plan.volume().labels().isEmpty(),
+            "juicefs/mount-annotations", !plan.volume().annotations().isEmpty(),
+            "mountPodPatch.labels", !plan.patch().labels().isEmpty(),
+            "mountPodPatch.annotations", !plan.patch().annotations().isEmpty());
+    return isSet.keySet().stream().filter(isSet::get).sorted().toList();
   }
 
   private void redirectMounts(Sidecar sidecar) {

@@ -1,6 +1,7 @@
 package io.jfscsi.csi.node.pod;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.jfscsi.core.linux.MountTable;
 import io.jfscsi.csi.node.host.Binds;
 import io.jfscsi.csi.node.host.FuseCalls;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,6 +23,8 @@ public final class UpstreamPods {
   private static final Pattern MOUNT_POINT = Pattern.compile(" /jfs/([\\w][\\w.-]*)");
   private static final Pattern NOTHING_STAGED = Pattern.compile("(?m)^juicefs_staging_blocks 0$");
   private static final Pattern REFERENCE = Pattern.compile("juicefs-[0-9a-f]{55}");
+  private static final Pattern POD_IN_TARGET =
+      Pattern.compile("/[^/]+/volumes/kubernetes\\.io~csi/.*");
 
   private final MountPods pods;
   private final Path mountDirectory;
@@ -55,21 +59,14 @@ public final class UpstreamPods {
     if (!named.find() || (pod.isMarkedForDeletion() && pod.getFinalizers().isEmpty())) {
       return;
     }
-    Path point = mountDirectory.resolve(named.group(1));
+    Path point = hostDirectoryOf(pod).orElse(mountDirectory).resolve(named.group(1));
     List<MountTable.Mount> table = MountTable.read();
-    Set<String> devices =
-        table.stream()
-            .filter(mount -> mount.point().equals(point))
-            .map(MountTable.Mount::device)
-            .collect(Collectors.toSet());
-    if (table.stream()
-            .anyMatch(mount -> devices.contains(mount.device()) && !mount.point().equals(point))
-        || isAwaited(pod, table)) {
+    if (isInUse(pod, point, table)) {
       return;
     }
     boolean writeback = Pattern.compile("\\bwriteback\\b").matcher(command).find();
     if (writeback
-        && (devices.isEmpty()
+        && (devicesAt(point, table).isEmpty()
             || !NOTHING_STAGED.matcher(calls.read(point.resolve(".stats"))).find())) {
       return;
     }
@@ -79,16 +76,44 @@ public final class UpstreamPods {
         "Removed JuiceFS's mount pod {}, which nothing uses any more", pod.getMetadata().getName());
   }
 
+  /** That driver's {@code jfsMountDir}, which need not be ours. */
+  static Optional<Path> hostDirectoryOf(Pod pod) {
+    List<String> names =
+        pod.getSpec().getContainers().getFirst().getVolumeMounts().stream()
+            .filter(mount -> mount.getMountPath().equals("/jfs"))
+            .map(VolumeMount::getName)
+            .toList();
+    return pod.getSpec().getVolumes().stream()
+        .filter(volume -> names.contains(volume.getName()) && volume.getHostPath() != null)
+        .map(volume -> Path.of(volume.getHostPath().getPath()))
+        .findFirst();
+  }
+
+  /** The pod's mount may be out of this plugin's sight, so its annotated targets count too. */
+  static boolean isInUse(Pod pod, Path point, List<MountTable.Mount> table) {
+    Set<String> devices = devicesAt(point, table);
+    return table.stream()
+            .anyMatch(mount -> devices.contains(mount.device()) && !mount.point().equals(point))
+        || pod.getMetadata().getAnnotations().entrySet().stream()
+            .filter(entry -> REFERENCE.matcher(entry.getKey()).matches())
+            .anyMatch(entry -> !isGone(Path.of(entry.getValue()), table));
+  }
+
   /**
-   * A target that exists but is not bound yet belongs to a publish of that driver, which may still
-   * run.
+   * A target that exists unbound belongs to a publish that may still run. Of one below another
+   * {@code kubeletDir}, nothing is known.
    */
-  private static boolean isAwaited(Pod pod, List<MountTable.Mount> table) {
-    return pod.getMetadata().getAnnotations().entrySet().stream()
-        .filter(entry -> REFERENCE.matcher(entry.getKey()).matches())
-        .map(entry -> Path.of(entry.getValue()))
-        .anyMatch(target ->
-            table.stream().noneMatch(mount -> mount.point().equals(target))
-                && Files.exists(target));
+  private static boolean isGone(Path target, List<MountTable.Mount> table) {
+    Path podsDirectory = Path.of(POD_IN_TARGET.matcher(target.toString()).replaceFirst(""));
+    return devicesAt(target, table).isEmpty()
+        && Files.notExists(target)
+        && Files.exists(podsDirectory);
+  }
+
+  private static Set<String> devicesAt(Path point, List<MountTable.Mount> table) {
+    return table.stream()
+        .filter(mount -> mount.point().equals(point))
+        .map(MountTable.Mount::device)
+        .collect(Collectors.toSet());
   }
 }
