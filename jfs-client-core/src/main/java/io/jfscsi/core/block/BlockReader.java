@@ -53,8 +53,8 @@ final class BlockReader implements CacheGroup.Share {
     buffer = new ReadBuffer(options.readBufferBytes(), blockBytes);
   }
 
-  void join(Engine engine, byte[] keyDigest) throws FsException {
-    group = CacheGroup.join(engine, options.group(), keyDigest, this);
+  void join(Engine engine, String volumeUuid, byte[] keyDigest) throws FsException {
+    group = CacheGroup.join(engine, volumeUuid, options.group(), keyDigest, this);
   }
 
   void read(Block block, int offset, MemorySegment into) throws FsException {

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class CachedBlocks implements BlockStore {
   private final int blockBytes;
   private final BlockOptions options;
+  private final String volumeUuid;
   private final byte[] keyDigest;
   private final BlockObjects objects;
   private final BlockCache cache;
@@ -39,6 +40,7 @@ final class CachedBlocks implements BlockStore {
           Errno.ENOTSUP,
           "a block size of " + setting.number("BlockSize") + " KiB is not supported");
     }
+    volumeUuid = setting.uuid();
     keyDigest = store.keyDigest();
     objects = new BlockObjects(setting, store);
     if (options.cache().onDisk()) {
@@ -183,7 +185,7 @@ final class CachedBlocks implements BlockStore {
   @Override
   public void joinGroup(Engine engine) throws FsException {
     if (!options.group().name().isEmpty()) {
-      reader.join(engine, keyDigest);
+      reader.join(engine, volumeUuid, keyDigest);
     }
   }
 

@@ -17,11 +17,13 @@ final class ControlHandle implements Handle {
   private static final int MOST_REQUEST_BYTES = 8 << 20;
   private static final long PROGRESS_MILLIS = 250;
 
-  /** For incomplete requests, over all handles. */
-  private static final Semaphore ROOM = new Semaphore(2 * MOST_REQUEST_BYTES);
+  // For incomplete requests, over all handles. Users cannot take root's.
+  private static final Semaphore USERS_ROOM = new Semaphore(2 * MOST_REQUEST_BYTES);
+  private static final Semaphore ROOTS_ROOM = new Semaphore(2 * MOST_REQUEST_BYTES);
 
   private final Dispatcher dispatcher;
   private final Caller caller;
+  private final Semaphore room;
   private ByteArrayOutputStream request = new ByteArrayOutputStream();
   private long expectedBytes = -1;
   private ByteBuffer reply = ByteBuffer.allocate(0);
@@ -30,13 +32,14 @@ final class ControlHandle implements Handle {
   ControlHandle(Dispatcher dispatcher, Caller caller) {
     this.dispatcher = dispatcher;
     this.caller = caller;
+    room = caller.isRoot() ? ROOTS_ROOM : USERS_ROOM;
   }
 
   synchronized void write(byte[] data) throws FsException {
     if (running != null) {
       throw new FsException(Errno.EBUSY, "a command is still running");
     }
-    if (!ROOM.tryAcquire(data.length)) {
+    if (!room.tryAcquire(data.length)) {
       dropRequest();
       throw new FsException(Errno.EAGAIN, "too many requests are incomplete");
     }
@@ -62,7 +65,7 @@ final class ControlHandle implements Handle {
   }
 
   private void dropRequest() {
-    ROOM.release(request.size());
+    room.release(request.size());
     request = new ByteArrayOutputStream();
     expectedBytes = -1;
   }

@@ -9,8 +9,8 @@ import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.volume.Volume;
 import java.nio.ByteBuffer;
+import java.util.IntSummaryStatistics;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,12 +24,16 @@ import org.slf4j.LoggerFactory;
  */
 final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+  // These two hold once for root, and once for all other users together.
   private static final int MOST_JOBS = 32;
+  private static final int MOST_REQUEST_BYTES = 16 << 20;
   private static final int MOST_COMPACTIONS = 8;
 
   private final Volume volume;
   private final Host host;
-  private final Set<Job> jobs = ConcurrentHashMap.newKeySet();
+
+  /** With the size of each one's request. */
+  private final Map<Job, Integer> jobs = new ConcurrentHashMap<>();
 
   Dispatcher(Volume volume, Host host) {
     this.volume = volume;
@@ -39,10 +43,7 @@ final class Dispatcher {
   void start(byte[] message, Job job, Consumer<byte[]> reply) {
     try {
       Request request = Request.decode(message);
-      if (jobs.size() >= MOST_JOBS) {
-        throw new FsException(Errno.EAGAIN, "too many commands are running");
-      }
-      jobs.add(job);
+      admit(job, message.length);
       boolean background = request instanceof Request.Warm warm && warm.background();
       if (background) {
         reply.accept(data(new Replies.Cached(0, 0, 0, 0, Map.of())));
@@ -66,8 +67,20 @@ final class Dispatcher {
     }
   }
 
+  private synchronized void admit(Job job, int requestBytes) throws FsException {
+    IntSummaryStatistics running =
+        jobs.entrySet().stream()
+            .filter(other -> other.getKey().caller.isRoot() == job.caller.isRoot())
+            .mapToInt(Map.Entry::getValue)
+            .summaryStatistics();
+    if (running.getCount() >= MOST_JOBS || running.getSum() + requestBytes > MOST_REQUEST_BYTES) {
+      throw new FsException(Errno.EAGAIN, "too many commands are running");
+    }
+    jobs.put(job, requestBytes);
+  }
+
   void stop() {
-    jobs.forEach(Job::cancel);
+    jobs.keySet().forEach(Job::cancel);
   }
 
   private byte[] answer(Request request, Job job, boolean background) {

@@ -34,6 +34,11 @@ public sealed interface Request {
   record Warm(List<String> paths, int threads, boolean background, Action action)
       implements Request {
     static final int CODE = 1004;
+
+    /** JuiceFS sends up to 10,240 at a time. */
+    static final int MOST_PATHS = 16_384;
+
+    static final int LONGEST_PATH = 4096;
   }
 
   record Info(long inode, boolean recursive, boolean raw, boolean strict) implements Request {
@@ -125,10 +130,7 @@ public sealed interface Request {
         case Remove.CODE -> new Remove(in.getLong(), name(in), (next(in, 0) & 1) != 0, next(in, 1));
         case Warm.CODE ->
             new Warm(
-                List.of(new String(take(in, in.getInt()), UTF_8).split("\n", -1)),
-                in.getChar(),
-                in.get() != 0,
-                action(next(in, 0)));
+                paths(take(in, in.getInt())), in.getChar(), in.get() != 0, action(next(in, 0)));
         case Info.CODE ->
             new Info(in.getLong(), next(in, 1) != 0, next(in, 0) != 0, next(in, 0) != 0);
         case Clone.CODE ->
@@ -148,6 +150,17 @@ public sealed interface Request {
     } catch (BufferUnderflowException e) {
       throw new FsException(Errno.EINVAL, "the request is cut short", e);
     }
+  }
+
+  private static List<String> paths(byte[] lines) throws FsException {
+    List<String> paths = List.of(new String(lines, UTF_8).split("\n", Warm.MOST_PATHS + 1));
+    if (paths.size() > Warm.MOST_PATHS) {
+      throw new FsException(Errno.EINVAL, "the request has too many paths");
+    }
+    if (paths.stream().anyMatch(path -> path.length() > Warm.LONGEST_PATH)) {
+      throw new FsException(Errno.ENAMETOOLONG, "a path is too long");
+    }
+    return paths;
   }
 
   private static Action action(int code) throws FsException {

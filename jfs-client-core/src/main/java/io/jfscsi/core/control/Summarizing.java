@@ -1,16 +1,17 @@
 package io.jfscsi.core.control;
 
 import io.jfscsi.core.Bytes;
+import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Usage;
 import io.jfscsi.core.volume.Volume;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
+import java.util.PriorityQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Adds a tree up: from the directories' stored stats where it may, else from their entries. */
@@ -18,20 +19,37 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
   private static final Comparator<Sum> LARGEST_FIRST =
       Comparator.<Sum>comparingLong(sum -> -sum.size).thenComparing(sum -> sum.name);
 
+  private static final int MOST_HELD_BYTES = 16 << 20;
+  private static final int BYTES_PER_LINE = 200;
+
   /** One line of the result. */
   private static final class Sum {
     final long inode;
     final String name;
     final FileType type;
-    final List<Sum> children = new ArrayList<>();
+    final @Nullable Sum parent;
+    final int pathLength;
+
+    /** The largest finished lines below this one, with the smallest of them at the head. */
+    final PriorityQueue<Sum> children = new PriorityQueue<>(1, LARGEST_FIRST.reversed());
+
     @Nullable Sum omitted;
-    int listedFiles;
+
+    /** Directories still to be listed for this line, and unfinished lines right below it. */
+    int unfinished;
+
+    /** Roughly what this line and its children take in memory. */
+    long heldBytes;
+
     long length, size, files, dirs;
 
-    Sum(long inode, String name, FileType type) {
+    Sum(@Nullable Sum parent, long inode, String name, FileType type) {
+      this.parent = parent;
       this.inode = inode;
       this.name = name;
       this.type = type;
+      pathLength = parent == null ? 0 : parent.pathLength + 1 + name.length();
+      heldBytes = (long) BYTES_PER_LINE + pathLength;
     }
 
     void count(Attr attr) {
@@ -54,7 +72,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
 
     void omit(Sum child) {
       if (omitted == null) {
-        omitted = new Sum(0, "...", FileType.FILE);
+        omitted = new Sum(this, 0, "...", FileType.FILE);
       }
       omitted.add(child);
     }
@@ -71,6 +89,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
 
     private Place(Sum sum, int depth) {
       this.sum = sum;
+      sum.unfinished++;
       this.depth = depth;
     }
   }
@@ -80,6 +99,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
   private final boolean strict;
   private boolean recursive = true;
   private int mostEntries;
+  private long heldBytes;
 
   Summarizing(Volume volume, Job job, boolean strict) {
     this.volume = volume;
@@ -95,13 +115,11 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
 
   Replies.Tree tree(Node top, int depth, int entries) throws FsException {
     mostEntries = entries;
-    Sum sum = walk(top, depth);
-    rollUp(sum);
-    return line(sum, "");
+    return line(walk(top, depth), "");
   }
 
   private Sum walk(Node top, int depth) throws FsException {
-    var sum = new Sum(top.inode(), "", top.attr().type());
+    var sum = new Sum(null, top.inode(), "", top.attr().type());
     sum.count(top.attr());
     if (top.attr().isDirectory()) {
       new TreeWalk<>(volume, job.caller, this).below(top, new Place(sum, depth));
@@ -122,7 +140,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
   }
 
   @Override
-  public @Nullable Place visit(Place place, Bytes name, Node entry) {
+  public @Nullable Place visit(Place place, Bytes name, Node entry) throws FsException {
     Sum sum = place.sum;
     if (place.settled) {
       // The stats counted this subdirectory among the files.
@@ -131,49 +149,59 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
     } else {
       job.advance(1, Usage.of(entry.attr()).space());
       if (place.depth > 0) {
-        sum = new Sum(entry.inode(), name.toString(), entry.attr().type());
+        sum = newLine(sum, name, entry);
       }
       sum.count(entry.attr());
-      if (place.depth > 0) {
-        adopt(place.sum, sum);
+    }
+    if (recursive && entry.attr().isDirectory()) {
+      return new Place(sum, Math.max(0, place.depth - 1));
+    }
+    if (place.depth > 0) {
+      finish(sum);
+    }
+    return null;
+  }
+
+  @Override
+  public void listed(Place place) {
+    countDown(place.sum);
+  }
+
+  private Sum newLine(Sum parent, Bytes name, Node entry) throws FsException {
+    var sum = new Sum(parent, entry.inode(), name.toString(), entry.attr().type());
+    parent.unfinished++;
+    heldBytes += sum.heldBytes;
+    if (heldBytes > MOST_HELD_BYTES) {
+      throw new FsException(Errno.E2BIG, "the summary has too many lines");
+    }
+    return sum;
+  }
+
+  private void countDown(Sum sum) {
+    if (--sum.unfinished == 0) {
+      finish(sum);
+    }
+  }
+
+  /** A line too small to be shown is folded at once, so a huge tree takes little memory. */
+  private void finish(Sum sum) {
+    if (sum.parent instanceof Sum parent) {
+      parent.add(sum);
+      parent.children.add(sum);
+      parent.heldBytes += sum.heldBytes;
+      if (parent.children.size() > mostEntries) {
+        Sum smallest = parent.children.remove();
+        parent.omit(smallest);
+        parent.heldBytes -= smallest.heldBytes;
+        heldBytes -= smallest.heldBytes;
       }
+      countDown(parent);
     }
-    return recursive && entry.attr().isDirectory()
-        ? new Place(sum, Math.max(0, place.depth - 1))
-        : null;
-  }
-
-  /** Files too small to be shown are folded at once, so a huge directory takes little memory. */
-  private void adopt(Sum parent, Sum child) {
-    parent.children.add(child);
-    if (child.type != FileType.DIRECTORY && ++parent.listedFiles > 2 * mostEntries + 64) {
-      List<Sum> small =
-          parent.children.stream()
-              .filter(sum -> sum.type != FileType.DIRECTORY)
-              .sorted(LARGEST_FIRST)
-              .skip(mostEntries)
-              .toList();
-      small.forEach(parent::omit);
-      parent.children.removeAll(new HashSet<>(small));
-      parent.listedFiles = mostEntries;
-    }
-  }
-
-  private void rollUp(Sum sum) {
-    sum.children.forEach(this::rollUp);
-    sum.children.sort(LARGEST_FIRST);
-    while (sum.children.size() > mostEntries) {
-      sum.omit(sum.children.removeLast());
-    }
-    if (sum.omitted != null) {
-      sum.children.add(sum.omitted);
-    }
-    sum.children.forEach(sum::add);
   }
 
   private static Replies.Tree line(Sum sum, String path) {
     List<Replies.Tree> children =
-        sum.children.stream()
+        Stream.concat(sum.children.stream().sorted(LARGEST_FIRST), Stream.ofNullable(sum.omitted))
             .map(child -> line(child, path.isEmpty() ? child.name : path + "/" + child.name))
             .toList();
     return new Replies.Tree(

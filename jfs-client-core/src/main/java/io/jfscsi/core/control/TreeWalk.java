@@ -1,6 +1,7 @@
 package io.jfscsi.core.control;
 
 import io.jfscsi.core.Bytes;
+import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.Caller;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class TreeWalk<T> {
   private static final int DIRECTORIES_PER_READ = 250;
   private static final int ENTRIES_PER_READ = 2000;
+  private static final int MOST_PENDING = 100_000;
 
   interface Visitor<T> {
     /** If a directory's stored stats are enough, only its subdirectories are visited. */
@@ -38,18 +40,25 @@ public final class TreeWalk<T> {
 
     /** To go down into an entry, returns what stands for it. */
     @Nullable T visit(T directory, Bytes name, Node entry) throws FsException;
+
+    /** Follows the last of a directory's own entries. Its subdirectories may still be waiting. */
+    default void listed(T directory) {}
   }
 
   public interface NodeVisitor {
     void visit(Node node) throws FsException;
   }
 
-  private record Directory<T>(Node node, T token, boolean settled) {}
+  /** {@code cursor} is where a listing that has begun goes on. */
+  private record Directory<T>(Node node, T token, boolean settled, @Nullable Bytes cursor) {}
 
   private final Volume volume;
   private final Caller caller;
   private final Visitor<T> visitor;
   private final Deque<Directory<T>> pending = new ArrayDeque<>();
+
+  /** The subdirectories that the current batch has come across. */
+  private final List<Directory<T>> found = new ArrayList<>();
 
   TreeWalk(Volume volume, Caller caller, Visitor<T> visitor) {
     this.volume = volume;
@@ -81,17 +90,24 @@ public final class TreeWalk<T> {
   }
 
   void below(Node top, T token) throws FsException {
-    pending.push(new Directory<>(top, token, false));
+    pending.push(new Directory<>(top, token, false, null));
     while (!pending.isEmpty()) {
       List<Directory<T>> batch = new ArrayList<>();
       while (!pending.isEmpty() && batch.size() < DIRECTORIES_PER_READ) {
         batch.add(pending.pop());
       }
-      visitBatch(batch);
+      // What was found goes first, so the stack grows with the tree's depth and not its width.
+      visitBatch(batch).reversed().forEach(pending::push);
+      found.reversed().forEach(pending::push);
+      found.clear();
+      if (pending.size() > MOST_PENDING) {
+        throw new FsException(Errno.E2BIG, "the tree is too deep and wide to walk at once");
+      }
     }
   }
 
-  private void visitBatch(List<Directory<T>> batch) throws FsException {
+  /** Returns what it put off because enough subdirectories were found. */
+  private List<Directory<T>> visitBatch(List<Directory<T>> batch) throws FsException {
     boolean kept = volume.meta().session().setting().dirStats();
     Values stats =
         kept
@@ -103,8 +119,17 @@ public final class TreeWalk<T> {
                         .toList())
             : new Values();
     List<Directory<T>> small = new ArrayList<>();
+    List<Directory<T>> putOff = new ArrayList<>();
     long smallEntries = 0;
     for (Directory<T> next : batch) {
+      if (found.size() >= ENTRIES_PER_READ) {
+        putOff.add(next);
+        continue;
+      }
+      if (next.cursor != null) {
+        visitPages(next, next.cursor, putOff);
+        continue;
+      }
       Node node = next.node;
       volume.meta().access().require(caller, node.attr(), Access.READ | Access.EXECUTE);
       Usage usage = Inodes.isTrash(node.inode()) ? null : stats.get(new Key.DirStat(node.inode()));
@@ -112,16 +137,14 @@ public final class TreeWalk<T> {
         usage = null;
       }
       var directory =
-          new Directory<>(node, next.token, usage != null && visitor.settlesFor(next.token, usage));
+          new Directory<>(
+              node, next.token, usage != null && visitor.settlesFor(next.token, usage), null);
       if (directory.settled && node.attr().nlink() == 2) {
+        visitor.listed(directory.token);
         continue;
       }
       if (usage == null || usage.inodes() > ENTRIES_PER_READ) {
-        volume
-            .engine()
-            .forEachPage(
-                new Group.Entries(node.inode()),
-                rows -> visitEntries(List.of(directory), _ -> rows));
+        visitPages(directory, Bytes.EMPTY, putOff);
         continue;
       }
       small.add(directory);
@@ -133,6 +156,24 @@ public final class TreeWalk<T> {
       }
     }
     visitSmall(small);
+    return putOff;
+  }
+
+  private void visitPages(Directory<T> directory, Bytes from, List<Directory<T>> putOff)
+      throws FsException {
+    for (Bytes cursor = from; cursor != null; ) {
+      if (found.size() >= ENTRIES_PER_READ) {
+        putOff.add(new Directory<>(directory.node, directory.token, directory.settled, cursor));
+        return;
+      }
+      var page =
+          volume
+              .engine()
+              .scan(new Group.Entries(directory.node.inode()), cursor, ENTRIES_PER_READ / 2);
+      visitEntries(List.of(directory), _ -> page.rows());
+      cursor = page.next();
+    }
+    visitor.listed(directory.token);
   }
 
   private void visitSmall(List<Directory<T>> directories) throws FsException {
@@ -145,6 +186,7 @@ public final class TreeWalk<T> {
                       .map(directory -> new Group.Entries(directory.node.inode()))
                       .toList());
       visitEntries(directories, inode -> listings.members(new Group.Entries(inode)));
+      directories.forEach(directory -> visitor.listed(directory.token));
     }
   }
 
@@ -170,7 +212,7 @@ public final class TreeWalk<T> {
           var node = new Node(row.getValue().inode(), attr);
           T token = visitor.visit(directory.token, row.getKey().name(), node);
           if (token != null && attr.isDirectory()) {
-            pending.push(new Directory<>(node, token, false));
+            found.add(new Directory<>(node, token, false, null));
           }
         }
       }

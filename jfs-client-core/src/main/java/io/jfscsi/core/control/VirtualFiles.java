@@ -46,6 +46,9 @@ public final class VirtualFiles implements AutoCloseable {
   private static final long CONTROL = Inodes.RESERVED + 2;
   private static final long STATS = Inodes.RESERVED + 3;
   private static final long CONFIG = Inodes.RESERVED + 4;
+  private static final int MOST_HANDLES_PER_USER = 64;
+
+  /** Root may open its share beyond this. */
   private static final int MOST_HANDLES = 256;
 
   /**
@@ -59,6 +62,7 @@ public final class VirtualFiles implements AutoCloseable {
   private final Map<Bytes, Node> byName = new LinkedHashMap<>();
   private final Map<Long, Attr> byInode = new HashMap<>();
   private final Map<Long, Handle> handles = new ConcurrentHashMap<>();
+  private final Map<Long, Caller> openers = new ConcurrentHashMap<>();
   // A random start keeps a predecessor's handles from meaning something here.
   private final AtomicLong lastHandle =
       new AtomicLong(ThreadLocalRandom.current().nextLong(1L << 40, 1L << 62));
@@ -121,12 +125,19 @@ public final class VirtualFiles implements AutoCloseable {
       throw new FsException(Errno.EACCES, "the file is read-only");
     }
     volume.meta().access().require(opener, attr(inode), Access.READ);
-    if (handles.size() >= MOST_HANDLES) {
+    long number = admit(opener);
+    handles.put(
+        number, inode == CONTROL ? new ControlHandle(dispatcher, opener) : newReader(inode));
+    return number;
+  }
+
+  private synchronized long admit(Caller opener) throws FsException {
+    long own = openers.values().stream().filter(other -> other.uid() == opener.uid()).count();
+    if (own >= MOST_HANDLES_PER_USER || (!opener.isRoot() && openers.size() >= MOST_HANDLES)) {
       throw new FsException(Errno.ENFILE, "too many virtual files are open");
     }
     long number = lastHandle.incrementAndGet();
-    handles.put(
-        number, inode == CONTROL ? new ControlHandle(dispatcher, opener) : newReader(inode));
+    openers.put(number, opener);
     return number;
   }
 
@@ -165,6 +176,7 @@ public final class VirtualFiles implements AutoCloseable {
 
   /** Stops the handle's command, unless that runs in the background. */
   public void release(long handle) {
+    openers.remove(handle);
     Handle released = handles.remove(handle);
     if (released != null) {
       released.close();

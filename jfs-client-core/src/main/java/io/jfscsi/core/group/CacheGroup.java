@@ -66,20 +66,25 @@ public final class CacheGroup implements AutoCloseable {
   private final Thread heart =
       Thread.ofPlatform().daemon().name("cache-group").unstarted(this::beat);
 
-  private CacheGroup(Engine engine, GroupOptions options, byte[] keyDigest, Share share)
+  private CacheGroup(
+      Engine engine, String volumeUuid, GroupOptions options, byte[] keyDigest, Share share)
       throws IOException {
     this.options = options;
     String id = PeerKey.randomHex(8);
     roster =
         new Roster(
-            engine, options.name(), id, member -> new Peer(member, keyDigest, options.timeout()));
+            engine,
+            volumeUuid,
+            options.name(),
+            id,
+            member -> new Peer(member, volumeUuid, keyDigest, options.timeout()));
     if (options.sharing()) {
       InetAddress address = HostAddress.choose(options.address());
       String secret = PeerKey.randomHex(32);
       listener =
           new HttpListener(
               new InetSocketAddress(address, options.port()),
-              new PeerServer(new PeerKey(secret, keyDigest), share, roster::meet));
+              new PeerServer(new PeerKey(secret, volumeUuid, keyDigest), share, roster::meet));
       self =
           new Member(
               id,
@@ -95,11 +100,12 @@ public final class CacheGroup implements AutoCloseable {
   }
 
   /** {@code keyDigest} is {@link ObjectStore#keyDigest}. */
-  public static CacheGroup join(Engine engine, GroupOptions options, byte[] keyDigest, Share share)
+  public static CacheGroup join(
+      Engine engine, String volumeUuid, GroupOptions options, byte[] keyDigest, Share share)
       throws FsException {
     CacheGroup group;
     try {
-      group = new CacheGroup(engine, options, keyDigest, share);
+      group = new CacheGroup(engine, volumeUuid, options, keyDigest, share);
     } catch (IOException e) {
       throw new FsException(
           Errno.EINVAL,

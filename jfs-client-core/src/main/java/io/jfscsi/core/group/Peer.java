@@ -33,10 +33,10 @@ final class Peer implements AutoCloseable {
   private volatile long restUntilNanos = System.nanoTime();
   private volatile int failures;
 
-  Peer(Member member, byte[] volumeKeyDigest, Duration timeout) {
+  Peer(Member member, String volumeUuid, byte[] volumeKeyDigest, Duration timeout) {
     this.member = member;
     this.timeout = timeout;
-    key = new PeerKey(member.secret(), volumeKeyDigest);
+    key = new PeerKey(member.secret(), volumeUuid, volumeKeyDigest);
     origin = new HttpOrigin(member.address(), member.port(), null);
   }
 

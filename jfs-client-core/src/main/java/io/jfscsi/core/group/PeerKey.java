@@ -28,11 +28,11 @@ final class PeerKey {
   private final byte[] key;
   private final boolean encrypts;
 
-  PeerKey(String memberSecret, byte[] volumeKeyDigest) {
+  PeerKey(String memberSecret, String volumeUuid, byte[] volumeKeyDigest) {
     key =
         mac(
             memberSecret.getBytes(US_ASCII),
-            "cache group " + HexFormat.of().formatHex(volumeKeyDigest));
+            "cache group " + volumeUuid + " " + HexFormat.of().formatHex(volumeKeyDigest));
     encrypts = volumeKeyDigest.length > 0;
   }
 

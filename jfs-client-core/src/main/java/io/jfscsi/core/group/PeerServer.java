@@ -43,11 +43,17 @@ final class PeerServer implements HttpListener.Handler {
   private final CacheGroup.Share share;
   private final Greeting greeting;
   private final Semaphore memory = new Semaphore(MAX_ANSWERING_BYTES, true);
+  // Fetches hang while the store is down, and must leave memory for the blocks that are cached.
+  private final Semaphore fetching = new Semaphore(MAX_ANSWERING_BYTES / 2, true);
 
   PeerServer(PeerKey key, CacheGroup.Share share, Greeting greeting) {
     this.key = key;
     this.share = share;
     this.greeting = greeting;
+  }
+
+  private interface Source {
+    boolean fill(MemorySegment into) throws FsException;
   }
 
   interface Greeting {
@@ -115,25 +121,53 @@ final class PeerServer implements HttpListener.Handler {
       String target,
       HttpListener.Reply reply)
       throws IOException, FsException, InterruptedException {
-    int bytes = key.encrypts() ? 2 * length : length;
     if (offset + length > block.sizeBytes()) {
       refuse(400, reply);
-    } else if (!memory.tryAcquire(bytes, MEMORY_WAIT_SECONDS, TimeUnit.SECONDS)) {
-      refuse(CANNOT_SERVE, reply);
-    } else {
-      try (Buffer data = Buffer.take(length)) {
-        if (mayFetch) {
-          share.serve(block, offset, data.memory());
-        } else if (!share.readLocal(block, offset, data.memory())) {
-          refuse(CANNOT_SERVE, reply);
-          return;
-        }
-        answer(target, data.memory(), reply);
-        SENT.add(length);
+      return;
+    }
+    boolean served =
+        answerFrom(into -> share.readLocal(block, offset, into), length, target, reply);
+    if (!served && mayFetch && reserve(fetching, length)) {
+      try {
+        Source store =
+            into -> {
+              share.serve(block, offset, into);
+              return true;
+            };
+        served = answerFrom(store, length, target, reply);
       } finally {
-        memory.release(bytes);
+        fetching.release(cost(length));
       }
     }
+    if (!served) {
+      refuse(CANNOT_SERVE, reply);
+    }
+  }
+
+  /** Sends nothing if it returns false. */
+  private boolean answerFrom(Source source, int length, String target, HttpListener.Reply reply)
+      throws IOException, FsException, InterruptedException {
+    if (!reserve(memory, length)) {
+      return false;
+    }
+    try (Buffer data = Buffer.take(length)) {
+      if (!source.fill(data.memory())) {
+        return false;
+      }
+      answer(target, data.memory(), reply);
+      SENT.add(length);
+      return true;
+    } finally {
+      memory.release(cost(length));
+    }
+  }
+
+  private boolean reserve(Semaphore budget, int length) throws InterruptedException {
+    return budget.tryAcquire(cost(length), MEMORY_WAIT_SECONDS, TimeUnit.SECONDS);
+  }
+
+  private int cost(int length) {
+    return key.encrypts() ? 2 * length : length;
   }
 
   private void answer(String target, MemorySegment data, HttpListener.Reply reply)

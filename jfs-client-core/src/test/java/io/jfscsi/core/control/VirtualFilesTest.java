@@ -63,6 +63,22 @@ class VirtualFilesTest extends ControlFixture {
   }
 
   @Test
+  void usersCannotTakeEachOthersHandlesOrRoots() throws FsException {
+    long last = 0;
+    for (int uid = 1; uid <= 4; uid++) {
+      Caller user = Caller.of(uid, uid);
+      for (int i = 0; i < 64; i++) {
+        last = files.open(user, CONTROL, true);
+      }
+      assertThatThrownBy(() -> files.open(user, CONTROL, true)).hasMessageContaining("too many");
+    }
+    assertThatThrownBy(() -> files.open(USER, CONTROL, true)).hasMessageContaining("too many");
+    files.release(files.open(Caller.ROOT, CONTROL, true));
+    files.release(last);
+    files.open(USER, CONTROL, true);
+  }
+
+  @Test
   void aPredecessorsControlHandleIsRefused() throws FsException {
     long handle = files.open(USER, CONTROL, true);
     mount("");

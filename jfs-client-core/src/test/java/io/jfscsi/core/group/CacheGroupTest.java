@@ -40,7 +40,6 @@ import org.junit.jupiter.api.io.TempDir;
 class CacheGroupTest {
   private static final int BLOCK_BYTES = 512 << 10;
   private static final List<Block> DATA = Block.ofSlice(1, 48 * BLOCK_BYTES, BLOCK_BYTES);
-  private static final String TOPIC = "cache-group/test";
 
   private final List<BlockStore> members = new ArrayList<>();
   private Duration heartbeat = Duration.ofHours(1);
@@ -56,6 +55,7 @@ class CacheGroupTest {
     setting =
         MinioServer.setting("file", folder + "/bucket/")
             .with(json -> json.addProperty("BlockSize", BLOCK_BYTES >> 10));
+    storeSetting();
     watched = new WatchedStore(ObjectStores.open(setting, StoreOptions.defaults()));
     for (Block block : DATA) {
       Path object = folder.resolve("bucket/demo/" + block.key(false));
@@ -87,8 +87,16 @@ class CacheGroupTest {
     return blocks;
   }
 
+  private void storeSetting() throws FsException {
+    engine.commit(Commit.of(new Write.Put<>(new Key.SettingJson(), setting.toJson())));
+  }
+
+  private String topic() {
+    return "cache-group/" + setting.uuid() + "/test";
+  }
+
   private Map<Key.Note, String> notes() throws FsException {
-    return engine.get(new Group.Notes(TOPIC));
+    return engine.get(new Group.Notes(topic()));
   }
 
   private static void readAll(BlockStore blocks) throws FsException {
@@ -191,7 +199,7 @@ class CacheGroupTest {
   @Test
   void removesTheNoteOfAMemberThatWasKilled() throws Exception {
     heartbeat = Duration.ofMillis(20);
-    var dead = new Key.Note(TOPIC, "dead");
+    var dead = new Key.Note(topic(), "dead");
     try (var proxy = new FaultProxy(RedisServer.shared().port())) {
       proxy.refuse();
       engine.commit(
@@ -203,6 +211,39 @@ class CacheGroupTest {
       assertReads(join("a", true), DATA.getFirst());
       await().untilAsserted(() -> assertThat(notes()).hasSize(1).doesNotContainKey(dead));
     }
+  }
+
+  @Test
+  void aMemberOfAnEarlierVolumeIsNotAsked() throws Exception {
+    readAll(join("a", true));
+    setting = setting.with(json -> json.addProperty("UUID", "another"));
+    storeSetting();
+    BlockStore guest = join("", false);
+    assertThat(DATA).noneMatch(guest::isWarm);
+  }
+
+  @Test
+  void announcesOnlyWhileTheDatabaseHoldsItsVolume() throws Exception {
+    var roster =
+        new Roster(
+            engine,
+            setting.uuid(),
+            "test",
+            "id",
+            _ -> {
+              throw new AssertionError("nobody else is there");
+            });
+    var self = new Member("id", "127.0.0.1", 1, 1, 1, "0".repeat(64));
+    roster.announce(self);
+    setting = setting.with(json -> json.addProperty("TrashDays", 9));
+    storeSetting();
+    roster.announce(self);
+    engine.destroy();
+    Samples.assertFails(Errno.ESTALE, "no longer holds", () -> roster.announce(self));
+    assertThat(engine.isEmpty()).isTrue();
+    setting = setting.with(json -> json.addProperty("UUID", "another"));
+    storeSetting();
+    Samples.assertFails(Errno.ESTALE, "no longer holds", () -> roster.announce(self));
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -23,6 +24,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.hc.core5.http.message.BasicClassicHttpResponse;
 import org.junit.jupiter.api.AfterEach;
@@ -33,14 +36,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** One member asking another. */
 class PeerTest {
   private static final String SECRET = "1".repeat(64);
+  private static final String VOLUME = "uuid";
   private static final byte[] PLAIN = {};
   private static final byte[] VOLUME_KEY = {1, 2, 3};
   private static final Block BLOCK = new Block(1, 0, 50_000);
+  private static final Block CACHED = new Block(3, 0, 1000);
+  private static final Block SLOW = new Block(4, 0, 4 << 20);
   private static final String READ = "/read/" + BLOCK + "/100/1000";
 
   private final MemorySegment into = Arena.ofAuto().allocate(1000);
   private final List<AutoCloseable> opened = new ArrayList<>();
   private volatile Duration work = Duration.ZERO;
+  private final Semaphore hangingFetches = new Semaphore(0);
+  private final Semaphore storeAnswers = new Semaphore(0);
   private int port;
 
   private final CacheGroup.Share share =
@@ -49,6 +57,10 @@ class PeerTest {
         public void serve(Block block, int offset, MemorySegment data) throws FsException {
           try {
             Thread.sleep(work);
+            if (block.equals(SLOW)) {
+              hangingFetches.release();
+              storeAnswers.acquire();
+            }
           } catch (InterruptedException e) {
             throw Scratch.interrupted();
           }
@@ -61,7 +73,7 @@ class PeerTest {
 
         @Override
         public boolean readLocal(Block block, int offset, MemorySegment data) {
-          return false;
+          return block.equals(CACHED);
         }
 
         @Override
@@ -94,7 +106,7 @@ class PeerTest {
   }
 
   private HttpListener.Handler server(byte[] volumeKey) {
-    return new PeerServer(new PeerKey(SECRET, volumeKey), share, _ -> {});
+    return new PeerServer(new PeerKey(SECRET, VOLUME, volumeKey), share, _ -> {});
   }
 
   private void listen(HttpListener.Handler handler) throws IOException {
@@ -105,7 +117,8 @@ class PeerTest {
   }
 
   private Peer peer(String secret, byte[] volumeKey, Duration timeout) {
-    var peer = new Peer(new Member("id", "127.0.0.1", port, 1, 1, secret), volumeKey, timeout);
+    var peer =
+        new Peer(new Member("id", "127.0.0.1", port, 1, 1, secret), VOLUME, volumeKey, timeout);
     opened.add(peer);
     return peer;
   }
@@ -157,7 +170,8 @@ class PeerTest {
     listen((_, reply) -> {
       var head = new BasicClassicHttpResponse(200);
       MemorySegment other = Samples.offHeap(new byte[1000]);
-      head.addHeader(PeerKey.HEADER, new PeerKey(SECRET, PLAIN).signAnswer(READ + "?0", other));
+      head.addHeader(
+          PeerKey.HEADER, new PeerKey(SECRET, VOLUME, PLAIN).signAnswer(READ + "?0", other));
       reply.send(head, other);
     });
     assertThat(peer(PLAIN).ask(READ, into)).isFalse();
@@ -183,6 +197,30 @@ class PeerTest {
             URI.create("http://127.0.0.1:" + port + READ + "?0").toURL().openConnection();
     assertThatThrownBy(anonymous::getInputStream).isInstanceOf(IOException.class);
     assertThat(statuses).containsExactly(403, 403, 403);
+  }
+
+  @Test
+  void doesNotServeAnotherVolume() throws Exception {
+    listen(new PeerServer(new PeerKey(SECRET, "earlier", PLAIN), share, _ -> {}));
+    assertThat(peer(PLAIN).ask(READ, into)).isFalse();
+  }
+
+  @Test
+  void servesCachedBlocksWhileFetchesHang() throws Exception {
+    listen(server(PLAIN));
+    try (var readers = Executors.newCachedThreadPool()) {
+      try {
+        for (int i = 0; i < 16; i++) {
+          Peer peer = peer(PLAIN);
+          readers.execute(() -> peer.ask("/read/" + SLOW + "/0/" + SLOW.sizeBytes(), into));
+        }
+        await().atMost(Duration.ofMinutes(1)).until(() -> hangingFetches.availablePermits() >= 8);
+        assertThat(peer(PLAIN).ask("/read/" + CACHED + "/0/1000", into)).isTrue();
+        assertThat(hangingFetches.availablePermits()).isEqualTo(8);
+      } finally {
+        storeAnswers.release(16);
+      }
+    }
   }
 
   @Test

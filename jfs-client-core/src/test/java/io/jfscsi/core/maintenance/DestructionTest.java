@@ -10,8 +10,11 @@ import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.store.ObjectStore;
 import io.jfscsi.core.store.ObjectStores;
 import io.jfscsi.core.store.StoreOptions;
+import io.jfscsi.core.testing.SqlServer;
 import io.jfscsi.core.volume.Settings;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,6 +49,30 @@ class DestructionTest {
       assertThat(own.list("", "", 10).objects()).isEmpty();
       assertThat(neighbour.list("", "", 10).objects()).hasSize(1);
     }
+  }
+
+  @Test
+  void canBeRepeatedAfterMariadbDroppedOnlySomeTables() throws Exception {
+    String url;
+    String uuid;
+    try (Sample sample = Sample.format(Database.MARIADB, directory)) {
+      url = sample.url;
+      uuid = sample.volume.setting().uuid();
+    }
+    try (Engine engine = Sample.open(url);
+        Connection connection = SqlServer.mariadb().connect(url);
+        Statement sql = connection.createStatement()) {
+      sql.execute("CREATE TABLE obstacle (id BIGINT REFERENCES jfs_change_log (id))");
+      assertThatThrownBy(() -> destroy(engine, uuid)).isInstanceOf(FsException.class);
+      sql.execute("DROP TABLE obstacle");
+      assertThat(new Destruction(engine, uuid, false).usedInodes()).isZero();
+      destroy(engine, uuid);
+      assertThat(engine.isEmpty()).isTrue();
+    }
+  }
+
+  private static void destroy(Engine engine, String uuid) throws FsException {
+    new Destruction(engine, uuid, false).run(StoreOptions.defaults(), _ -> {});
   }
 
   @Test

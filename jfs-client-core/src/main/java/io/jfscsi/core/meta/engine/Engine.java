@@ -63,7 +63,7 @@ public interface Engine extends AutoCloseable {
   /** Creates whatever tables and rows the engine needs before its first write. Safe to repeat. */
   void prepare() throws FsException;
 
-  /** Deletes all of the volume's records. */
+  /** Deletes all of the volume's records, the setting last, so that it can be repeated. */
   void destroy() throws FsException;
 
   /** The engine's address, without secrets. */

@@ -1,5 +1,7 @@
 package io.jfscsi.core.meta.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -18,6 +20,7 @@ import io.jfscsi.core.meta.record.Acl;
 import io.jfscsi.core.meta.record.Codecs;
 import java.nio.BufferUnderflowException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -175,7 +178,26 @@ public final class RedisEngine implements Engine {
 
   @Override
   public void destroy() throws FsException {
-    scanKeys(keys -> !link.send(new Command("UNLINK", keys)).isAbsent());
+    // Notes go in one step with the setting, as a cache group rewrites its own until then.
+    String setting = layout.key("setting");
+    String notes = layout.key("note:");
+    var last = new ArrayList<byte[]>();
+    scanKeys(keys -> {
+      var now = new ArrayList<byte[]>();
+      for (byte[] key : keys) {
+        String name = new String(key, UTF_8);
+        (name.equals(setting) || name.startsWith(notes) ? last : now).add(key);
+      }
+      unlink(now);
+      return true;
+    });
+    unlink(last);
+  }
+
+  private void unlink(List<byte[]> keys) throws FsException {
+    if (!keys.isEmpty()) {
+      link.send(new Command("UNLINK", keys));
+    }
   }
 
   private interface KeyVisitor {

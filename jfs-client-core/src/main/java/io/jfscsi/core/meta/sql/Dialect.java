@@ -55,7 +55,12 @@ abstract sealed class Dialect permits Sqlite, Postgres, Mysql {
   /** Selects the number that the last insert gave its row. */
   abstract String lastRowNumber();
 
-  /** Selects a text that changes when another server takes over. */
+  /** Drops all of the tables or none, when run in a transaction. */
+  List<Sql> dropTogether(List<Table> tables) {
+    return tables.stream().map(table -> Sql.of("DROP TABLE IF EXISTS " + name(table))).toList();
+  }
+
+  /** Selects a text that changes when the server restarts or another takes over. */
   abstract String serverName();
 
   /** Starts a transaction in which each statement sees all that was committed before it. */

@@ -153,9 +153,21 @@ final class Mysql extends Dialect {
     return "SELECT last_insert_id()";
   }
 
+  /**
+   * Above its low 24 bits, UUID_SHORT holds the second in which the server started. Unlike the
+   * status tables, it is the same in MySQL and MariaDB.
+   */
   @Override
   String serverName() {
-    return "SELECT concat('server ', @@server_id)";
+    return "SELECT concat('server ', @@server_id, ' since ', (UUID_SHORT() >> 24) & 4294967295)";
+  }
+
+  /** In one statement, which the server finishes even if the client is gone. */
+  @Override
+  List<Sql> dropTogether(List<Table> tables) {
+    return List.of(
+        Sql.of(
+            "DROP TABLE IF EXISTS " + String.join(", ", tables.stream().map(this::name).toList())));
   }
 
   @Override

@@ -86,14 +86,17 @@ final class Schema {
   }
 
   /**
-   * The setting goes first, so that an interrupted drop leaves nothing that looks like a volume.
+   * The tables that {@code destroy} reads go last, so that it can be repeated if it is cut short.
    */
   void drop() throws FsException {
     if (dialect.mayExist()) {
-      database.write(
-          List.of(Table.values()).reversed().stream()
-              .map(table -> Sql.of("DROP TABLE IF EXISTS " + dialect.name(table)))
-              .toList());
+      List<Table> last = List.of(Table.SESSION2, Table.COUNTER, Table.SETTING);
+      var statements = new ArrayList<Sql>();
+      for (Table table : EnumSet.complementOf(EnumSet.copyOf(last))) {
+        statements.addAll(dialect.dropTogether(List.of(table)));
+      }
+      statements.addAll(dialect.dropTogether(last));
+      database.write(statements);
     }
   }
 

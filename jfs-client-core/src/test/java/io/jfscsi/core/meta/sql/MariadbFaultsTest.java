@@ -4,11 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
+import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.testing.SqlServer;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 class MariadbFaultsTest extends ServerFaultsContract {
+  @Test
+  void theIncarnationHoldsTheServersStartTime() throws Exception {
+    long started =
+        number(
+            "SELECT unix_timestamp() - variable_value FROM information_schema.global_status WHERE variable_name='UPTIME'");
+    Engine second = connect(url);
+    assertThat(second.isEmpty()).isFalse();
+    assertThat(second.incarnation()).isEqualTo(engine.incarnation()).endsWith(" " + started);
+  }
+
   @Override
   SqlServer server() {
     return SqlServer.mariadb();

@@ -70,7 +70,7 @@ abstract class ServerFaultsContract extends MetadataFixture {
     }
   }
 
-  private long number(String query) throws SQLException {
+  long number(String query) throws SQLException {
     try (Connection connection = server().connect(url);
         Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery(query)) {
