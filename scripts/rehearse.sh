@@ -37,34 +37,52 @@ start_servers() {
   await kubectl get namespace kube-system
 }
 
+# A record also tells which methods to compile at start, so each kind of work is done often enough to count.
+make_files() (
+  cd "$1"
+  mkdir -p tree/{1..20} empty
+  for i in $(seq 600); do seq "$i" >"tree/$((i % 20 + 1))/$i"; done
+  touch empty/{1..1500}
+  head -c 200M /dev/zero >large
+)
+
+make_old_files() { mkdir mnt/old && make_files mnt/old; }
+
 use_files() (
   cd mnt
-  mkdir -p tree/folder
-  for i in $(seq 300); do echo "$i" >"tree/folder/$i"; done
-  head -c 40M /dev/urandom >large
-  dd if=large of=/dev/null bs=1M iflag=direct status=none
+  ls -lR old >/dev/null && grep -r . old/tree >/dev/null && cat old/large >/dev/null
+  dd if=old/large of=/dev/null bs=4k count=2000 iflag=direct status=none
+  mkdir new && make_files new
+  cd new
   echo more >>large
   flock large truncate -s 1M large
   ln large tree/hard && ln -s large tree/soft
   chmod -R g+w tree
-  cp -a tree copy && mv copy moved
-  ls -lR . >/dev/null && grep -r . moved >/dev/null && df . && cat .stats >/dev/null
-  rm -r tree moved
+  mkdir moved && mv empty/* moved && mkdir empty/{1..600}
+  sleep 1 && stat moved/* >/dev/null && df . && cat ../.stats >/dev/null
+  cd .. && rm -r new
 )
 
-rehearse_client() {
-  local url=redis://127.0.0.1:6379/1 client
-  await redis-cli ping
-  await curl -fs http://127.0.0.1:9000/minio/health/cluster
-  jfs format --storage minio --bucket http://127.0.0.1:9000/bucket --access-key minioadmin --secret-key minioadmin $url demo
-  mkdir mnt
-  jfs mount --cache-dir "$PWD/cache" $url mnt &
+# with_mount COMMAND...
+with_mount() {
+  local client
+  jfs mount --cache-dir "$(mktemp -dp "$PWD")" redis://127.0.0.1:6379/1 mnt &
   client=$!
   await grep -q " $PWD/mnt " /proc/self/mountinfo
-  use_files
-  curl -fs -o /dev/null http://127.0.0.1:9567/metrics
+  "$@"
+  await curl -fs http://127.0.0.1:9567/metrics
   umount mnt
   wait $client
+}
+
+rehearse_client() {
+  await redis-cli ping
+  await curl -fs http://127.0.0.1:9000/minio/health/cluster
+  jfs format --storage minio --bucket http://127.0.0.1:9000/bucket --access-key minioadmin --secret-key minioadmin \
+    redis://127.0.0.1:6379/1 demo
+  mkdir mnt
+  JFS_AOT_RECORD='' with_mount make_old_files
+  with_mount use_files
 }
 
 # rehearse_driver PROGRAM [FLAG...]
