@@ -1,5 +1,8 @@
 package io.jfscsi.e2e.client;
 
+import java.time.Duration;
+import static org.awaitility.Awaitility.await;
+
 import static io.jfscsi.e2e.fixture.Client.JFS;
 import static io.jfscsi.e2e.fixture.Client.JUICEFS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -61,6 +64,8 @@ class InteropTest {
     var theirChurn = CompletableFuture.supplyAsync(() -> churn(theirs, SEED + 1));
     assertThat(churn(ours, SEED)).as("our I/O errors").isEmpty();
     theirChurn.join();
+    // An unmount cuts JuiceFS's compactions and deletions short, which leaks their objects.
+    await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThatNothingLeaked(volume));
     ours.unmount();
     theirs.unmount();
 
@@ -102,6 +107,10 @@ class InteropTest {
   private static void assertThatJuiceFsFindsNoFault(TestVolume volume) {
     volume.command(JUICEFS, "fsck").output();
     volume.command(JUICEFS, "fsck", "--path=/", "--recursive").output();
+    assertThatNothingLeaked(volume);
+  }
+
+  private static void assertThatNothingLeaked(TestVolume volume) {
     assertThat(volume.command(JUICEFS, "gc").env("JFS_GC_SKIPPEDTIME", 0).run().text())
         .contains(" 0 leaked (0 bytes)");
   }
