@@ -1,11 +1,9 @@
 package io.jfscsi.e2e.client;
 
-import java.time.Duration;
-import static org.awaitility.Awaitility.await;
-
 import static io.jfscsi.e2e.fixture.Client.JFS;
 import static io.jfscsi.e2e.fixture.Client.JUICEFS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.testing.MinioServer;
 import io.jfscsi.e2e.client.RandomOperations.Operation;
@@ -18,6 +16,7 @@ import io.jfscsi.e2e.fixture.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
