@@ -40,7 +40,8 @@ public record Templates(@Nullable PersistentVolumeClaim claim, @Nullable Node no
     for (String part : SLASH_OUTSIDE_TEMPLATE.split(pattern, -1)) {
       List<String> names = List.of(expand(part, false).split("/", -1));
       if (appearIn(part) && names.stream().anyMatch(Templates::namesNoChild)) {
-        throw refusal(part, "gives an empty name, '.' or '..'; set that value on the claim or node");
+        throw refusal(
+            part, "gives an empty name, '.' or '..'; set that value on the claim or node");
       }
     }
     return expand(pattern, false);

@@ -1,4 +1,6 @@
-/** Sidecar mode: the webhook that adds a client to a pod, its certificate, and the client's Secret. */
+/**
+ * Sidecar mode: the webhook that adds a client to a pod, its certificate, and the client's Secret.
+ */
 @NullMarked
 package io.jfscsi.csi.controller.sidecar;
 
