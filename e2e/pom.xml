@@ -12,6 +12,12 @@
   <dependencies>
     <dependency>
       <groupId>io.jfscsi</groupId>
+      <artifactId>mount-pod</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.jfscsi</groupId>
       <artifactId>csi-controller</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
@@ -40,6 +46,13 @@
       <artifactId>testcontainers</artifactId>
       <version>2.0.5</version>
       <scope>test</scope>
+      <exclusions>
+        <!-- It would displace the newer one that fabric8's Jackson needs. -->
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>jackson-annotations</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>
