@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.e2e.fixture.Mount;
+import io.jfscsi.e2e.fixture.TestVolume;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -164,12 +165,13 @@ final class Applications implements AutoCloseable {
   }
 
   /** Stops the programs, and compares their records with what a mount with an empty cache shows. */
-  void finishAndCheck(Mount fresh) throws IOException {
+  void finishAndCheck(TestVolume volume) throws IOException {
     stopping = true;
     threads.close();
     requireNoFailure();
     scattered.close();
     log.close();
+    Mount fresh = volume.mount();
     try (FileChannel rival = FileChannel.open(fresh.resolve("locked"), StandardOpenOption.WRITE)) {
       assertThat(rival.tryLock(0, 1, false)).as("the lock that was held throughout").isNull();
       locked.close();

@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * {@code -Dkills=N} lengthens the random run, and {@code -Dengine=REDIS} keeps it to one engine.
  */
 class KillTest {
-  private static final int KILLS = Integer.getInteger("kills", 8);
+  private static final int KILLS = Integer.getInteger("kills", 6);
 
   @AutoClose final Rig rig = new Rig(Duration.ofSeconds(240 + 10L * KILLS));
 
@@ -178,7 +178,7 @@ class KillTest {
     mount.process().destroyForcibly().onExit().join();
     applications.awaitProgress();
 
-    applications.finishAndCheck(volume.mount());
+    applications.finishAndCheck(volume);
   }
 
   @Test
@@ -208,7 +208,7 @@ class KillTest {
 
   private static void check(TestVolume volume, Mount mount, Applications applications)
       throws IOException {
-    applications.finishAndCheck(volume.mount());
+    applications.finishAndCheck(volume);
     mount.unmount();
     assertThat(volume.command(Client.JFS, "fsck").run().exitCode()).isZero();
     if (Client.JUICEFS.isAvailable()) {

@@ -72,7 +72,7 @@ class OutageTest {
     store.cut();
     applications.awaitProgress();
 
-    applications.finishAndCheck(volume.mount());
+    applications.finishAndCheck(volume);
   }
 
   @Test
@@ -92,7 +92,7 @@ class OutageTest {
     store.resume();
     applications.awaitProgress();
 
-    applications.finishAndCheck(volume.mount());
+    applications.finishAndCheck(volume);
   }
 
   @Test
