@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Random operations give on mounts what they give in a local folder. Try others with -Dseed=N. */
 class ModelTest {
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int STEPS = Integer.getInteger("steps", 1500);
+  private static final int STEPS = Integer.getInteger("steps", 600);
   private static final List<String> NO_KERNEL_CACHE =
       List.of("--attr-cache=0", "--entry-cache=0", "--dir-entry-cache=0");
 

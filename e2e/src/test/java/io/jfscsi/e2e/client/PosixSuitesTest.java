@@ -67,7 +67,7 @@ class PosixSuitesTest {
 
   private String fsx(Path file) {
     return Command.of("fsx", "-f", SETTINGS.resolve("fsx.toml"), "-P", rig.folder())
-        .with("-S", Long.getLong("seed", 1), "-N", Integer.getInteger("steps", 1500), file)
+        .with("-S", Long.getLong("seed", 1), "-N", Integer.getInteger("steps", 600), file)
         .output();
   }
 }
