@@ -99,10 +99,10 @@ class MountPodTakeOverTest {
       assertThat(claim.get(upgraded, ".spec.containers[0].image")).isEqualTo("jfs-csi:next");
       application.awaitProgress();
 
+      // A restarted plugin learns which pods to tell of events when kubelet publishes again.
+      claim.republish("app");
       replacedAfter(pod -> claim.signal(pod, "SIGSTOP"));
       awaitEvent(box, "app", "MountPodStuck");
-
-      claim.republish("app");
       box.kubectl("label", "pvc", "data", "broken=yes").output();
       replacedAfter(pod -> claim.kubectl("delete", pod).output());
       awaitEvent(box, "app", "TakeOverFailed", "ErrImageNeverPull");
