@@ -124,6 +124,26 @@ class MountCommandsTest {
     assertThat(Trees.names(mount.path())).allMatch(name -> name.startsWith("."));
   }
 
+  /** On a quiet volume none of these writes anything, so no write can fail. */
+  @Test
+  void commandsThatFollowEndWithTheirReader() {
+    TestVolume volume = rig.format();
+    volume.command(Client.JFS, "config", "--changelog").output();
+    String script =
+        """
+        set -e -o pipefail
+        $0 changelog $1 | true
+        $0 stats --json --interval=1h $2 | true
+        $0 profile --raw --uid=12345 $2 | true
+        """;
+    Path mount = volume.mount("--backup-meta=0").path();
+
+    assertThat(
+            Command.of("bash", "-fc", script, Client.JFS.program(), volume.metaUrl(), mount)
+                .output())
+        .isEmpty();
+  }
+
   @Test
   void metricsHaveTheNamesAndLabelsThatJuiceFsDashboardsRead() throws IOException {
     String address = "127.0.0.1:" + ServerProcess.freePort();

@@ -61,6 +61,7 @@ public enum Libc {
   public static final int O_NONBLOCK = 04000;
   public static final int O_CLOEXEC = 02000000;
   public static final int EINTR = 4;
+  private static final int POLLIN = 1;
 
   private static final MethodHandle DOWNCALL =
       Linker.nativeLinker()
@@ -107,10 +108,20 @@ public enum Libc {
 
   /** Waits until a descriptor can be read or has hung up. Zero or less waits not at all. */
   public static boolean awaitReadable(int descriptor, Duration timeout) throws SystemException {
+    return await(descriptor, POLLIN, timeout);
+  }
+
+  /** Waits until a descriptor has lost its other end, as a pipe does when its reader exits. */
+  public static boolean awaitHangUp(int descriptor, Duration timeout) throws SystemException {
+    return await(descriptor, 0, timeout);
+  }
+
+  private static boolean await(int descriptor, int events, Duration timeout)
+      throws SystemException {
     try (Arena arena = Arena.ofConfined()) {
       return POLL.require(
               "cannot wait for a descriptor",
-              arena.allocateFrom(JAVA_INT, descriptor, 1).address(),
+              arena.allocateFrom(JAVA_INT, descriptor, events).address(),
               1,
               Math.clamp(timeout.toMillis(), 0, Integer.MAX_VALUE))
           > 0;

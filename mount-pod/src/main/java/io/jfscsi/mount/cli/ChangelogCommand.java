@@ -5,6 +5,7 @@ import io.jfscsi.core.maintenance.ChangelogTail;
 import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.EngineOptions;
+import java.io.IOException;
 import java.time.Duration;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -27,17 +28,15 @@ final class ChangelogCommand extends Subcommand {
   long from;
 
   @Override
-  void run() throws FsException, InterruptedException {
+  void run() throws FsException, IOException {
     if (from < 0) {
       throw misuse("--from must not be negative");
     }
     try (Engine engine = Engines.open(url, EngineOptions.DEFAULTS)) {
       var tail = new ChangelogTail(engine, from);
-      // The error is a closed pipe, as after 'head'.
-      while (!out().checkError() && !System.out.checkError()) {
+      do {
         tail.poll((version, line) -> out().println(version + ": " + line));
-        Thread.sleep(POLL);
-      }
+      } while (isReadAfter(POLL));
     }
   }
 }

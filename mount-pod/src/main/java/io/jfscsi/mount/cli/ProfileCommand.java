@@ -122,7 +122,7 @@ final class ProfileCommand extends Subcommand {
             && admits(pids, line.group(4))) {
           take(line);
         }
-        if (out().checkError()) {
+        if (!isReadAfter(Duration.ZERO)) {
           return;
         }
       }

@@ -103,7 +103,7 @@ final class StatsCommand extends Subcommand {
   boolean raw;
 
   @Override
-  void run() throws FsException, IOException, InterruptedException {
+  void run() throws FsException, IOException {
     if (!schema.matches("[tufmcog]+") || interval.isZero()) {
       throw misuse("--schema takes the letters tufmcog, and --interval cannot be 0");
     }
@@ -123,11 +123,13 @@ final class StatsCommand extends Subcommand {
       return;
     }
     MountStats before = MountStats.read(file);
-    for (long line = 0; (count <= 0 || line < count) && !out().checkError(); line++) {
+    for (long line = 0; count <= 0 || line < count; line++) {
       if (!json && line % LINES_PER_HEADING == 0) {
         print("time", columns.stream().map(Column::heading));
       }
-      Thread.sleep(interval);
+      if (!isReadAfter(interval)) {
+        return;
+      }
       MountStats now = MountStats.read(file);
       Map<String, Object> values = new LinkedHashMap<>(Map.of("time", Instant.now().toString()));
       for (Column column : columns) {

@@ -1,11 +1,13 @@
 package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.linux.Libc;
 import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.volume.VolumeOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -43,6 +45,14 @@ abstract class Subcommand implements Callable<Integer> {
   /** For the result. Progress, prompts and logs go to {@link #err}. */
   final PrintWriter out() {
     return spec().commandLine().getOut();
+  }
+
+  /**
+   * Waits, and tells whether anybody still reads {@link #out}. It returns early when the reader has
+   * gone, as 'head' does: a command that follows a quiet source has no next write to find that out.
+   */
+  final boolean isReadAfter(Duration pause) throws IOException {
+    return !out().checkError() && !System.out.checkError() && !Libc.awaitHangUp(1, pause);
   }
 
   final PrintWriter err() {
