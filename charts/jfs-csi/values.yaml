@@ -65,6 +65,7 @@ controller:
   volumes: []
   volumeMounts: []
   serviceAccountAnnotations: {}
+  trustedSecrets: []
   secretFinalizer: true
   maintenanceInterval: 10m
 

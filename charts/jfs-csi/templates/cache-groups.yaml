@@ -96,34 +96,3 @@ spec:
         resources: {requests: {storage: {{ quote .size }}}}
   {{- end }}
 {{- end }}
-{{- if and .Values.cacheGroups .Values.networkPolicy.enabled }}
-{{- $cachePods := dict "matchLabels" (include "jfs.selector" "cache" | fromYaml) }}
-{{- $mountPods := dict "matchLabels" (dict "app.kubernetes.io/name" "juicefs-mount") }}
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: jfs-csi-to-cache-pods
-  namespace: {{ .Release.Namespace }}
-spec:
-  podSelector: {{ toJson $cachePods }}
-  policyTypes: [Ingress]
-  ingress:
-    - ports: [{port: 9568}]
-      from:
-        - podSelector: {{ toJson $cachePods }}
-        - podSelector: {{ toJson $mountPods }}
-        - namespaceSelector: {}
-          podSelector: {matchLabels: {done.sidecar.juicefs.com/inject: "true"}}
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: jfs-csi-from-cache-pods
-  namespace: {{ .Release.Namespace }}
-spec:
-  podSelector: {{ toJson $mountPods }}
-  policyTypes: [Ingress]
-  ingress:
-    - from: [{podSelector: {{ toJson $cachePods }}}]
-{{- end }}

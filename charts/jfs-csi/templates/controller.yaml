@@ -42,6 +42,9 @@ spec:
             - --config=/etc/jfs-csi/config.yaml
             - --maintenance-interval={{ .Values.controller.maintenanceInterval }}
             - --secret-finalizer={{ .Values.controller.secretFinalizer }}
+            {{- range .Values.controller.trustedSecrets }}
+            - --trusted-secret={{ . }}
+            {{- end }}
             {{- if $sidecarMode }}
             - --sidecar-image={{ .Values.image.repository }}:{{ .Values.image.tag }}
             - --sidecar-pull-policy={{ .Values.image.pullPolicy }}

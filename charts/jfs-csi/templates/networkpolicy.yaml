@@ -1,5 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $mountPods := dict "matchLabels" (dict "app.kubernetes.io/name" "juicefs-mount") }}
+{{- $cachePods := dict "matchLabels" (include "jfs.selector" "cache" | fromYaml) }}
 # Outgoing traffic stays open: only the Secrets know where the engines and stores are.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -20,16 +21,27 @@ spec:
     # The API server is no pod, so no selector can name it.
     - ports: [{port: 9444}]
     {{- end }}
+{{- range $name, $members := dict "mount-pods" $mountPods "cache-pods" $cachePods }}
 ---
 # The members of a cache group read from each other.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: jfs-csi-mount-pods
-  namespace: {{ .Release.Namespace }}
+  name: jfs-csi-{{ $name }}
+  namespace: {{ $.Release.Namespace }}
 spec:
-  podSelector: {{ toJson $mountPods }}
+  podSelector: {{ toJson $members }}
   policyTypes: [Ingress]
   ingress:
-    - from: [{podSelector: {{ toJson $mountPods }}}]
+    - from:
+        - podSelector: {{ toJson $mountPods }}
+        - podSelector: {{ toJson $cachePods }}
+        {{- if include "jfs.mode" (list $ "sidecar") }}
+        - namespaceSelector: {}
+          podSelector: {matchLabels: {done.sidecar.juicefs.com/inject: "true"}}
+        {{- end }}
+      {{- if eq $name "cache-pods" }}
+      ports: [{port: 9568}]
+      {{- end }}
+{{- end }}
 {{- end }}

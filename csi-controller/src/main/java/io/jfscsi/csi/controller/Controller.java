@@ -8,6 +8,7 @@ import io.jfscsi.csi.common.rpc.StatusServer;
 import io.jfscsi.csi.common.settings.ConfigFile;
 import io.jfscsi.csi.controller.backend.FileSystems;
 import io.jfscsi.csi.controller.backend.Housekeeping;
+import io.jfscsi.csi.controller.backend.Lending;
 import io.jfscsi.csi.controller.cluster.KnownSecrets;
 import io.jfscsi.csi.controller.cluster.Loop;
 import io.jfscsi.csi.controller.cluster.PersistentVolumes;
@@ -37,7 +38,7 @@ final class Controller implements AutoCloseable {
     var registry = new PrometheusRegistry();
     var events = new Events(client, "jfs-csi-controller");
     var config = new ConfigFile(options.config);
-    var fileSystems = new FileSystems();
+    var fileSystems = new FileSystems(Lending.to(options.trustedSecrets, client));
     var volumes = new PersistentVolumes(client, options.driverName);
     closers.push(volumes::close);
 

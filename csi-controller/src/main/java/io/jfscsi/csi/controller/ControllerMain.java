@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.jfscsi.core.log.Logs;
 import io.jfscsi.core.options.OptionValues;
 import io.jfscsi.csi.common.kube.Kube;
+import io.jfscsi.csi.controller.cluster.SecretRef;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -26,6 +27,7 @@ public final class ControllerMain implements Callable<Integer> {
     System.exit(
         new CommandLine(new ControllerMain())
             .registerConverter(Duration.class, OptionValues::duration)
+            .registerConverter(SecretRef.class, SecretRef::parse)
             .execute(args));
   }
 

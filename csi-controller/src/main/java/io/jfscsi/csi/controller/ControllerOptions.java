@@ -1,7 +1,10 @@
 package io.jfscsi.csi.controller;
 
+import io.jfscsi.csi.controller.cluster.SecretRef;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -35,6 +38,12 @@ final class ControllerOptions {
       arity = "1",
       description = "Whether the parameter secretFinalizer is honoured.")
   boolean secretFinalizer = true;
+
+  @Option(
+      names = "--trusted-secret",
+      paramLabel = "NAMESPACE/NAME",
+      description = "A Secret that may use the controller's own credentials; may be repeated.")
+  List<SecretRef> trustedSecrets = new ArrayList<>();
 
   @Option(names = "--sidecar-image", description = "Turns sidecar mode on, with this image.")
   @Nullable String sidecarImage;

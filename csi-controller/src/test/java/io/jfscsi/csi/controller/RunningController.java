@@ -8,6 +8,7 @@ import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.jfscsi.core.testing.ServerProcess;
+import io.jfscsi.csi.controller.cluster.SecretRef;
 import io.jfscsi.csi.v1.ControllerGrpc;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
@@ -42,6 +43,7 @@ final class RunningController {
     options.webhookPort = ServerProcess.freePort();
     options.sidecarImage = "jfs-csi:dev";
     options.nodePlugin = false;
+    options.trustedSecrets.add(SecretRef.parse("kube-system/trusted"));
     ApiServer.shared().kubectl(Tool.render("mountMode: sidecar"), "create", "--filename=-");
     routeWebhookToLoopback();
     own =

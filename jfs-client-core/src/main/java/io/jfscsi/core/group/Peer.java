@@ -37,7 +37,7 @@ final class Peer implements AutoCloseable {
     this.member = member;
     this.timeout = timeout;
     key = new PeerKey(member.secret(), volumeUuid, volumeKeyDigest);
-    origin = new HttpOrigin(member.address(), member.port(), null);
+    origin = new HttpOrigin(member.address(), member.port());
   }
 
   Member member() {

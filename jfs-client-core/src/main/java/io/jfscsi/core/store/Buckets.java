@@ -1,5 +1,6 @@
 package io.jfscsi.core.store;
 
+import io.jfscsi.core.Confinement;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
@@ -39,6 +40,7 @@ final class Buckets {
               Errno.EINVAL,
               "storage 'file' needs a directory; for a URL use storage 's3' or 'minio'");
         }
+        Confinement.refuse(options.environment(), "storage 'file'");
         yield new FileBucket(Path.of(url.replaceFirst("^file://", "")));
       }
       default ->

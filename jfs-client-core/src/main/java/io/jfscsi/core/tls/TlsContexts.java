@@ -1,5 +1,6 @@
 package io.jfscsi.core.tls;
 
+import io.jfscsi.core.Confinement;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.store.crypto.PemKeys;
@@ -7,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -46,6 +48,9 @@ public final class TlsContexts {
       @Nullable String key,
       Map<String, String> environment)
       throws FsException {
+    if (certificate != null || key != null) {
+      Confinement.refuse(environment, "a TLS client certificate");
+    }
     try {
       TrustManager[] trust =
           verify
@@ -132,6 +137,10 @@ public final class TlsContexts {
 
   private static List<Certificate> certificates(Path file)
       throws IOException, CertificateException {
+    // A device or a pipe might never end.
+    if (!Files.isRegularFile(file)) {
+      throw new NoSuchFileException(file.toString());
+    }
     try (InputStream in = Files.newInputStream(file)) {
       List<Certificate> found =
           List.copyOf(CertificateFactory.getInstance("X.509").generateCertificates(in));

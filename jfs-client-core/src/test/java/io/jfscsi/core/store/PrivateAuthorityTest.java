@@ -27,11 +27,9 @@ class PrivateAuthorityTest {
   @BeforeAll
   static void startMinio() throws Exception {
     tls = Certificates.createIn(Files.createDirectory(folder.resolve("pem")));
-    Path own = Files.createDirectories(folder.resolve(".minio/certs"));
-    Files.copy(tls.certificate(), own.resolve("public.crt"));
-    Files.copy(tls.key(), own.resolve("private.key"));
+
     port = ServerProcess.freePort();
-    minio = MinioServer.launch(folder, port);
+    minio = MinioServer.launchWithTls(folder, port, tls);
   }
 
   private static void roundTrip(String host, String query, Map<String, String> environment)

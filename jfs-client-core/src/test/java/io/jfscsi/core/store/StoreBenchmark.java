@@ -79,7 +79,7 @@ class StoreBenchmark {
     try (var server =
             new HttpListener(
                 LOOPBACK, (_, reply) -> reply.send(new BasicClassicHttpResponse(200), data));
-        var client = new HttpOrigin(LOOPBACK.getHostString(), server.port(), null)) {
+        var client = new HttpOrigin(LOOPBACK.getHostString(), server.port())) {
       report(
           "HttpCore, both ends",
           (int) data.byteSize(),

@@ -6,6 +6,7 @@ import io.jfscsi.core.Setting;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -90,8 +91,16 @@ public final class MinioServer implements AutoCloseable {
         .until(this::ready);
   }
 
-  /** The bare process. It speaks TLS if the folder has certificates in {@code .minio/certs}. */
-  public static ServerProcess launch(Path folder, int port) {
+  /** A bare process that speaks TLS. */
+  public static ServerProcess launchWithTls(Path folder, int port, Certificates tls)
+      throws IOException {
+    Path own = Files.createDirectories(folder.resolve(".minio/certs"));
+    Files.copy(tls.certificate(), own.resolve("public.crt"));
+    Files.copy(tls.key(), own.resolve("private.key"));
+    return launch(folder, port);
+  }
+
+  private static ServerProcess launch(Path folder, int port) {
     return new ServerProcess(
         folder,
         port,

@@ -17,9 +17,7 @@ import io.jfscsi.core.volume.StoreCheck;
 import io.jfscsi.core.volume.Volume;
 import io.jfscsi.core.volume.VolumeOptions;
 import io.jfscsi.csi.common.settings.Credentials;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
@@ -32,14 +30,20 @@ public final class FileSystems {
   private static final int LOCKS = 64;
 
   private final List<Lock> locks = Stream.<Lock>generate(ReentrantLock::new).limit(LOCKS).toList();
+  private final Lending lending;
+
+  public FileSystems(Lending lending) {
+    this.lending = lending;
+  }
 
   /**
    * For a new volume. Formats an empty database, or stores the Secret's keys, if the Secret names a
    * bucket. Then tries the store, so that a fault shows on the claim and not at the first write.
    */
   public FileSystem openOrFormat(Credentials credentials) throws FsException {
-    StoreOptions impatient = options(credentials).store().failingFast();
-    try (Engine engine = connect(credentials)) {
+    VolumeOptions options = options(credentials);
+    StoreOptions impatient = options.store().failingFast();
+    try (Engine engine = connect(credentials, options)) {
       try {
         if (credentials.describesStorage()) {
           format(
@@ -59,11 +63,15 @@ public final class FileSystems {
         throw withNextStep(e);
       }
     }
-    return open(credentials);
+    return open(credentials, options);
   }
 
   public FileSystem open(Credentials credentials) throws FsException {
-    Engine engine = connect(credentials);
+    return open(credentials, options(credentials));
+  }
+
+  private FileSystem open(Credentials credentials, VolumeOptions options) throws FsException {
+    Engine engine = connect(credentials, options);
     try {
       try {
         requireShared(Metadata.loadSetting(engine).text("Storage"));
@@ -71,7 +79,7 @@ public final class FileSystems {
         engine.close();
         throw e;
       }
-      Volume client = Volume.open(engine, options(credentials));
+      Volume client = Volume.open(engine, options);
       return new FileSystem(credentials, client, lockFor(client.setting().uuid()));
     } catch (FsException e) {
       throw withNextStep(e);
@@ -80,9 +88,13 @@ public final class FileSystems {
 
   /** The metadata engine alone, which starts no session. */
   Engine connect(Credentials credentials) throws FsException {
+    return connect(credentials, options(credentials));
+  }
+
+  private static Engine connect(Credentials credentials, VolumeOptions options) throws FsException {
     requireReachable(credentials);
     try {
-      return Engines.open(credentials.metaUrl(), options(credentials).engine());
+      return Engines.open(credentials.metaUrl(), options.engine());
     } catch (FsException e) {
       throw withNextStep(e);
     }
@@ -99,13 +111,8 @@ public final class FileSystems {
     }
   }
 
-  private static VolumeOptions options(Credentials credentials) {
-    Map<String, String> environment = new HashMap<>(credentials.environment());
-    // A Secret may be a tenant's, and must not have the controller send one of its files as a
-    // password.
-    environment.keySet().removeIf(name -> name.endsWith("_FILE"));
-    System.getenv().forEach(environment::putIfAbsent);
-    return VolumeOptions.forTool(false).withEnvironment(environment);
+  private VolumeOptions options(Credentials credentials) {
+    return VolumeOptions.forTool(false).withEnvironment(lending.environmentFor(credentials));
   }
 
   private static void requireReachable(Credentials credentials) throws FsException {

@@ -16,6 +16,15 @@ import java.util.Optional;
 
 /** Where a file system's Secret is. */
 public record SecretRef(String namespace, String name) {
+  /** The inverse of {@link #toString}. */
+  public static SecretRef parse(String text) {
+    String[] parts = text.strip().split("/", -1);
+    if (parts.length != 2 || parts[0].isEmpty() || parts[1].isEmpty()) {
+      throw new IllegalArgumentException("a Secret is named as NAMESPACE/NAME");
+    }
+    return new SecretRef(parts[0], parts[1]);
+  }
+
   /** The Secret with which a volume is mounted. */
   public static Optional<SecretRef> of(PersistentVolume volume) {
     SecretReference reference = volume.getSpec().getCsi().getNodePublishSecretRef();

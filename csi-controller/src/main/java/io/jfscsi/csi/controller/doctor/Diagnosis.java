@@ -248,11 +248,7 @@ final class Diagnosis {
     Credentials credentials = volume.secret().credentials(api);
     findings.add(Finding.ok("secret " + volume.secret(), "file system " + credentials.name()));
     MountOptions options = volume.settings().options();
-    var request =
-        new Probe.Request(
-            credentials,
-            bound ? volume.settings().directory().toString() : "",
-            options.isOn("ro") || options.isOn("read-only"));
+
     // A mount pod is used only for its files and identity: a second process may not fit its limit.
     boolean needsClient =
         !credentials.configs().isEmpty() || volume.settings().serviceAccount() != null;
@@ -270,6 +266,13 @@ final class Diagnosis {
           Pod pod =
               site.orElseThrow(
                   () -> new FsException(Errno.EACCES, "no pod of the driver is ready to try them"));
+          var request =
+              new Probe.Request(
+                  credentials,
+                  bound ? volume.settings().directory().toString() : "",
+                  options.isOn("ro") || options.isOn("read-only"),
+                  driver.mountPods().contains(pod)
+                      || Pods.flag(pod, "--trusted-secret").contains(volume.secret().toString()));
           findings.addAll(
               Probe.runIn(
                   new Shell(api, pod, pod.getSpec().getContainers().getFirst().getName()),

@@ -60,12 +60,7 @@ final class Installation {
     return pods().stream()
         .filter(
             pod -> name.equals(pod.getMetadata().getLabels().get("app.kubernetes.io/component")))
-        .filter(pod ->
-            pod.getSpec()
-                .getContainers()
-                .getFirst()
-                .getArgs()
-                .contains("--driver-name=" + driverName))
+        .filter(pod -> Pods.flag(pod, "--driver-name").contains(driverName))
         .toList();
   }
 

@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,11 +62,7 @@ record LiveMount(Pod client, String claim, List<Pod> users, @Nullable Shell shel
   }
 
   private static String mountDirectory(Pod plugin) {
-    String flag = "--mount-dir=";
-    return plugin.getSpec().getContainers().getFirst().getArgs().stream()
-        .filter(argument -> argument.startsWith(flag))
-        .map(argument -> argument.substring(flag.length()))
-        .collect(Collectors.joining());
+    return String.join("", Pods.flag(plugin, "--mount-dir"));
   }
 
   String node() {

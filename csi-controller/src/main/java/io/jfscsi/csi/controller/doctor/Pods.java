@@ -24,6 +24,14 @@ final class Pods {
     return Objects.requireNonNullElse(pod.getSpec().getNodeName(), "");
   }
 
+  /** The values that the chart gave a flag of the pod's first container. */
+  static List<String> flag(Pod pod, String name) {
+    return pod.getSpec().getContainers().getFirst().getArgs().stream()
+        .filter(argument -> argument.startsWith(name + "="))
+        .map(argument -> argument.substring(name.length() + 1))
+        .toList();
+  }
+
   static boolean isReady(Pod pod) {
     return pod.getStatus().getConditions().stream()
         .anyMatch(condition ->

@@ -18,6 +18,7 @@ import io.jfscsi.core.volume.Volume;
 import io.jfscsi.csi.common.settings.Credentials;
 import io.jfscsi.csi.controller.backend.FileSystem;
 import io.jfscsi.csi.controller.backend.FileSystems;
+import io.jfscsi.csi.controller.backend.Lending;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -37,8 +38,11 @@ final class Probe implements Callable<Integer> {
   private static final Gson JSON = new Gson();
   private static final double NEARLY_FULL = 0.9;
 
-  /** {@code directory} is empty for a volume that is not provisioned yet. */
-  record Request(Credentials credentials, String directory, boolean readOnly) {}
+  /**
+   * @param directory empty for a volume that is not provisioned yet
+   * @param trusted whether the Secret may use the credentials of the pod that tries it
+   */
+  record Request(Credentials credentials, String directory, boolean readOnly, boolean trusted) {}
 
   static List<Finding> runIn(Shell shell, Request request)
       throws FsException, InterruptedException {
@@ -58,7 +62,8 @@ final class Probe implements Callable<Integer> {
   static List<Finding> examine(Request request) {
     Redaction.hidePasswordOf(request.credentials().metaUrl());
     List<Finding> findings = new ArrayList<>();
-    try (FileSystem fileSystem = new FileSystems().open(request.credentials())) {
+    var fileSystems = new FileSystems(new Lending(System.getenv(), _ -> request.trusted()));
+    try (FileSystem fileSystem = fileSystems.open(request.credentials())) {
       Volume volume = fileSystem.client();
       findings.add(Finding.ok("engine", volume.engine().address() + " holds " + volume.setting()));
       findings.add(store(volume, request.readOnly()));

@@ -14,11 +14,13 @@ import io.jfscsi.core.testing.RedisServer;
 import io.jfscsi.csi.common.settings.Credentials;
 import io.jfscsi.csi.controller.backend.FileSystem;
 import io.jfscsi.csi.controller.backend.FileSystems;
+import io.jfscsi.csi.controller.backend.Lending;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ProbeTest {
+  private final FileSystems fileSystems = new FileSystems(new Lending(Map.of(), _ -> false));
   private final Map<String, String> secret =
       new HashMap<>(
           Map.of(
@@ -37,7 +39,7 @@ class ProbeTest {
 
   @Test
   void aFullQuotaAndAMissingDirectoryAreToldApart() throws FsException {
-    try (FileSystem fileSystem = new FileSystems().openOrFormat(Credentials.parse(secret))) {
+    try (FileSystem fileSystem = fileSystems.openOrFormat(Credentials.parse(secret))) {
       Metadata meta = fileSystem.client().meta();
       meta.trees().mkdirs(Caller.ROOT, "full/only", 0777);
       meta.quotas()
@@ -54,7 +56,7 @@ class ProbeTest {
 
   @Test
   void keysThatTheStoreRefusesAreNotBlamedOnTheEngine() throws FsException {
-    try (FileSystem fileSystem = new FileSystems().openOrFormat(Credentials.parse(secret))) {
+    try (FileSystem fileSystem = fileSystems.openOrFormat(Credentials.parse(secret))) {
       Reconfiguring.apply(
           fileSystem.client().engine(),
           setting -> setting.with(json -> json.addProperty("SecretKey", "revoked-key")),
@@ -78,7 +80,7 @@ class ProbeTest {
 
   private String examine(String directory) throws FsException {
     return Finding.table(
-            Probe.examine(new Probe.Request(Credentials.parse(secret), directory, false)))
+            Probe.examine(new Probe.Request(Credentials.parse(secret), directory, false, false)))
         .toString();
   }
 }

@@ -1,5 +1,6 @@
 package io.jfscsi.core.meta.engine;
 
+import io.jfscsi.core.Confinement;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import java.io.IOException;
@@ -36,8 +37,12 @@ public record EngineOptions(
   public String password() throws FsException {
     String given = environment.getOrDefault("META_PASSWORD", "");
     String file = environment.getOrDefault("META_PASSWORD_FILE", "");
+    if (!given.isEmpty() || file.isEmpty()) {
+      return given;
+    }
+    Confinement.refuse(environment, "META_PASSWORD_FILE");
     try {
-      return given.isEmpty() && !file.isEmpty() ? Files.readString(Path.of(file)).strip() : given;
+      return Files.readString(Path.of(file)).strip();
     } catch (IOException e) {
       throw new FsException(Errno.EINVAL, "cannot read META_PASSWORD_FILE " + file, e);
     }

@@ -1,13 +1,12 @@
 package io.jfscsi.core.meta.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.jfscsi.core.Confinement;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.UrlText;
 import io.jfscsi.core.log.Redaction;
 import io.jfscsi.core.meta.engine.EngineOptions;
 import io.jfscsi.core.options.OptionValues;
-import java.net.URLDecoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -66,7 +65,7 @@ record RedisUrl(
     // The last '@', because people leave that character unescaped in passwords.
     int at = rest.lastIndexOf('@');
     String[] credentials = rest.substring(0, Math.max(at, 0)).split(":", 2);
-    String password = credentials.length > 1 ? unescape(credentials[1]) : "";
+    String password = credentials.length > 1 ? UrlText.unescape(credentials[1]) : "";
     if (password.isEmpty()) {
       password = options.environment().getOrDefault("REDIS_PASSWORD", "");
     }
@@ -74,10 +73,11 @@ record RedisUrl(
       password = options.password();
     }
     Redaction.hide(password);
-    String user = unescape(credentials[0]);
+    String user = UrlText.unescape(credentials[0]);
     String[] placeAndQuery = rest.substring(at + 1).split("\\?", 2);
     Map<String, String> query = placeAndQuery.length > 1 ? query(placeAndQuery[1]) : Map.of();
     if (scheme.equals("unix")) {
+      Confinement.refuse(options.environment(), "a Unix socket");
       return new RedisUrl(
           scheme,
           user,
@@ -141,20 +141,13 @@ record RedisUrl(
       String[] parts = pair.split("=", 2);
       String name = parts[0].replace('-', '_');
       if (HONOURED.contains(name)) {
-        query.put(name, parts.length > 1 ? unescape(parts[1]) : "");
+        query.put(name, parts.length > 1 ? UrlText.unescape(parts[1]) : "");
       } else if (!pair.isEmpty() && !IGNORED.matcher(name).matches()) {
         throw new FsException(
             Errno.EINVAL, "the metadata URL has the unknown option '" + parts[0] + "'");
       }
     }
     return query;
-  }
-
-  /** Text with a stray '%' was typed as it is meant. */
-  private static String unescape(String text) {
-    return text.matches("(?s).*%(?!\\p{XDigit}{2}).*")
-        ? text
-        : URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
   }
 
   String option(String name) {

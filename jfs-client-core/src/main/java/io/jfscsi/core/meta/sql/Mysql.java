@@ -2,6 +2,7 @@ package io.jfscsi.core.meta.sql;
 
 import com.zaxxer.hikari.HikariConfig;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.UrlText;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -41,11 +42,14 @@ final class Mysql extends Dialect {
       throw SqlUrl.malformed("no valid host and port", EXAMPLE);
     }
     socket = Objects.requireNonNullElse(place.group("socket"), "");
+    if (!socket.isEmpty()) {
+      url.refuseIfConfined("a Unix socket");
+    }
     String host = place.group(place.group("wrapped") == null ? "plain" : "wrapped");
     server = SqlUrl.server(socket.isEmpty() ? host : "localhost", 3306, EXAMPLE);
     database =
         SqlUrl.database(
-            SqlUrl.unescape(Objects.requireNonNullElse(place.group("database"), "")), EXAMPLE);
+            UrlText.unescape(Objects.requireNonNullElse(place.group("database"), "")), EXAMPLE);
   }
 
   @Override

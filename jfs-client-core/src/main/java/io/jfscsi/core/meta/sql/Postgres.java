@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.zaxxer.hikari.HikariConfig;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.UrlText;
 import java.net.URLEncoder;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -61,6 +62,12 @@ final class Postgres extends Dialect {
     String hosts = url.option("host", parts[0]);
     int port = url.number("port", 5432);
     socket = hosts.startsWith("/") ? hosts + "/.s.PGSQL." + port : "";
+    if (!socket.isEmpty()) {
+      url.refuseIfConfined("a Unix socket");
+    }
+    if (url.has("sslcert") || url.has("sslkey")) {
+      url.refuseIfConfined("a TLS client certificate");
+    }
     var list = new ArrayList<String>();
     for (String host : (socket.isEmpty() ? hosts : "localhost").split(",", -1)) {
       list.add(SqlUrl.server(host, port, EXAMPLE));
@@ -68,7 +75,7 @@ final class Postgres extends Dialect {
     servers = String.join(",", list);
     database =
         SqlUrl.database(
-            url.option("dbname", parts.length > 1 ? SqlUrl.unescape(parts[1]) : ""), EXAMPLE);
+            url.option("dbname", parts.length > 1 ? UrlText.unescape(parts[1]) : ""), EXAMPLE);
     if (url.option("search_path", "").contains(",")) {
       throw new FsException(Errno.EINVAL, "search_path in the metadata URL takes one schema");
     }
@@ -132,6 +139,11 @@ final class Postgres extends Dialect {
     }
     if (mode.startsWith("verify") && !driver.containsKey("sslrootcert")) {
       driver.setProperty("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+    }
+    if (url.isConfined()) {
+      // The driver would look for them in ~/.postgresql.
+      driver.setProperty("sslcert", "");
+      driver.setProperty("sslkey", "");
     }
     driver.setProperty("sslmode", mode);
   }

@@ -1,13 +1,12 @@
 package io.jfscsi.core.meta.sql;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.jfscsi.core.Confinement;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.UrlText;
 import io.jfscsi.core.log.Redaction;
 import io.jfscsi.core.meta.engine.EngineOptions;
 import java.io.File;
-import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -51,7 +50,7 @@ final class SqlUrl {
     for (String pair : (placeAndQuery.length > 1 ? placeAndQuery[1] : "").split("&", -1)) {
       String[] parts = pair.split("=", 2);
       if (!pair.isEmpty()) {
-        query.put(parts[0], parts.length > 1 ? unescape(parts[1]) : "");
+        query.put(parts[0], parts.length > 1 ? UrlText.unescape(parts[1]) : "");
       }
     }
   }
@@ -73,11 +72,14 @@ final class SqlUrl {
   String user() {
     return option(
         "user",
-        credentials[0].isEmpty() ? System.getProperty("user.name") : unescape(credentials[0]));
+        credentials[0].isEmpty()
+            ? System.getProperty("user.name")
+            : UrlText.unescape(credentials[0]));
   }
 
   String password() throws FsException {
-    String given = option("password", credentials.length > 1 ? unescape(credentials[1]) : "");
+    String given =
+        option("password", credentials.length > 1 ? UrlText.unescape(credentials[1]) : "");
     String password = given.isEmpty() ? options.password() : given;
     Redaction.hide(password);
     return password;
@@ -157,10 +159,12 @@ final class SqlUrl {
         Errno.EINVAL, "the metadata URL has " + what + "; it should look like " + example);
   }
 
-  /** Text with a stray '%' was typed as it is meant. */
-  static String unescape(String text) {
-    return text.matches("(?s).*%(?!\\p{XDigit}{2}).*")
-        ? text
-        : URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+  /** Call before using something of this machine's, such as a socket or a key file. */
+  void refuseIfConfined(String what) throws FsException {
+    Confinement.refuse(options.environment(), what);
+  }
+
+  boolean isConfined() {
+    return Confinement.holds(options.environment());
   }
 }

@@ -4,6 +4,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.store.StoreOptions;
 import io.jfscsi.core.store.http.HttpOrigin;
+import io.jfscsi.core.store.http.HttpProxy;
 import io.jfscsi.core.store.http.Request;
 import io.jfscsi.core.store.http.Response;
 import io.jfscsi.core.tls.TlsContexts;
@@ -168,7 +169,8 @@ final class S3Client implements AutoCloseable {
                       to.query().get("ssl-cert"),
                       to.query().get("ssl-key"),
                       options.environment())
-                  : null);
+                  : null,
+              HttpProxy.to(to.https(), name, to.port(), options.environment()));
       current = new Route(to, to.host(), to.authority(), origin);
       route = current;
     }

@@ -1,5 +1,6 @@
 package io.jfscsi.core.store.s3;
 
+import io.jfscsi.core.Confinement;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
@@ -19,10 +20,13 @@ final class S3Signer {
   private final String accessKey;
   private final String secretKey;
   private final String token;
+  private final Map<String, String> environment;
   private @Nullable DefaultCredentialsProvider chain;
   private volatile boolean chainHasWorked;
 
-  private S3Signer(String accessKey, String secretKey, String token) {
+  private S3Signer(
+      String accessKey, String secretKey, String token, Map<String, String> environment) {
+    this.environment = environment;
     // A key that was saved with `echo` ends in a newline.
     this.accessKey = accessKey.strip();
     this.secretKey = secretKey.strip();
@@ -33,7 +37,10 @@ final class S3Signer {
       throws FsException {
     var signer =
         new S3Signer(
-            setting.text("AccessKey"), setting.text("SecretKey"), setting.text("SessionToken"));
+            setting.text("AccessKey"),
+            setting.text("SecretKey"),
+            setting.text("SessionToken"),
+            environment);
     if (minio) {
       signer =
           new S3Signer(
@@ -43,7 +50,8 @@ final class S3Signer {
               signer.secretKey.isEmpty()
                   ? environment.getOrDefault("MINIO_SECRET_KEY", "")
                   : signer.secretKey,
-              signer.token);
+              signer.token,
+              environment);
     }
     // The chain sees only the process's own environment, and a mount pod's arrives otherwise.
     if (signer.accessKey.isEmpty()) {
@@ -51,7 +59,8 @@ final class S3Signer {
           new S3Signer(
               environment.getOrDefault("AWS_ACCESS_KEY_ID", ""),
               environment.getOrDefault("AWS_SECRET_ACCESS_KEY", ""),
-              environment.getOrDefault("AWS_SESSION_TOKEN", ""));
+              environment.getOrDefault("AWS_SESSION_TOKEN", ""),
+              environment);
     }
     if (!signer.accessKey.isEmpty() && !signer.isAnonymous() && signer.secretKey.isEmpty()) {
       throw new FsException(Errno.EINVAL, "the bucket's access key comes without a secret key");
@@ -88,6 +97,7 @@ final class S3Signer {
           ? AwsCredentialsIdentity.create(accessKey, secretKey)
           : AwsSessionCredentialsIdentity.create(accessKey, secretKey, token);
     }
+    Confinement.refuse(environment, "the bucket has no access key, and a cloud role");
     try {
       AwsCredentialsIdentity found = chain().resolveCredentials();
       chainHasWorked = true;
