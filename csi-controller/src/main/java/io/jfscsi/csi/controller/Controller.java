@@ -9,10 +9,12 @@ import io.jfscsi.csi.common.settings.ConfigFile;
 import io.jfscsi.csi.controller.backend.FileSystems;
 import io.jfscsi.csi.controller.backend.Housekeeping;
 import io.jfscsi.csi.controller.backend.Lending;
+import io.jfscsi.csi.controller.backend.Locator;
 import io.jfscsi.csi.controller.cluster.KnownSecrets;
 import io.jfscsi.csi.controller.cluster.Loop;
 import io.jfscsi.csi.controller.cluster.PersistentVolumes;
 import io.jfscsi.csi.controller.service.ControllerService;
+import io.jfscsi.csi.controller.service.HeldClaims;
 import io.jfscsi.csi.controller.sidecar.SidecarMode;
 import io.jfscsi.csi.controller.sidecar.SidecarSite;
 import io.jfscsi.csi.controller.sidecar.Sidecars;
@@ -51,7 +53,13 @@ final class Controller implements AutoCloseable {
     closers.push(
         new Loop("maintain file systems", options.maintenanceInterval, housekeeping::run)::close);
 
-    List<BooleanSupplier> health = new ArrayList<>(List.of(volumes::isWatching));
+    var locator = new Locator(client, volumes, fileSystems);
+    var held =
+        new HeldClaims(
+            client, options.driverName, fileSystems, locator, options.provisionerPatience);
+    closers.push(held::close);
+
+    List<BooleanSupplier> health = new ArrayList<>(List.of(volumes::isWatching, held::isWatching));
     if (options.sidecarImage != null) {
       var site =
           new SidecarSite(
@@ -75,7 +83,7 @@ final class Controller implements AutoCloseable {
         CsiServer.start(
             options.endpoint,
             options.driverName,
-            new ControllerService(client, volumes, fileSystems, config, events),
+            new ControllerService(client, locator, held, fileSystems, config, events),
             registry);
     closers.push(server::close);
     health.add(server::isServing);

@@ -85,6 +85,25 @@ class LostLeaderTest {
         });
   }
 
+  @Test
+  void whileProvisioningOrCloningForAClaimThatIsThenDeleted() throws FsException {
+    var source = new Volumes.Source(tenant.handle("a"), VolumePath.parse("a"));
+    var order =
+        new Volumes.Order(
+            tenant.handle("b"), VolumePath.parse("b"), Tenant.GIB, Map.of("subPath", "b"));
+    Runnable discard =
+        () ->
+            files.with(volume -> {
+              volumes(volume.meta(), volume.engine())
+                  .deletion()
+                  .discard(order.handle(), _ -> List.of());
+              return order;
+            });
+    atEveryCommit(() -> {}, (meta, engine) -> volumes(meta, engine).create(order), discard);
+    atEveryCommit(
+        () -> {}, (meta, engine) -> volumes(meta, engine).createFrom(source, order), discard);
+  }
+
   private void atEveryCommit(Runnable before, Call call, Runnable takeOver) throws FsException {
     int commits = 0;
     for (boolean finished = false; !finished; commits++) {

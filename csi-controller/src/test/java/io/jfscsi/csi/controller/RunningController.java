@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -44,6 +45,7 @@ final class RunningController {
     options.sidecarImage = "jfs-csi:dev";
     options.nodePlugin = false;
     options.trustedSecrets.add(SecretRef.parse("kube-system/trusted"));
+    options.provisionerPatience = Duration.ZERO;
     ApiServer.shared().kubectl(Tool.render("mountMode: sidecar"), "create", "--filename=-");
     routeWebhookToLoopback();
     own =

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -147,17 +148,43 @@ class WebhookTest {
     PersistentVolumeClaim claim = tenant.claim("b", "");
     claim.getSpec().setVolumeName(tenant.handle("b"));
     tenant.admin.resource(claim).update();
-    String pod =
-        POD.formatted("persistentVolumeClaim: {claimName: b}") + "  securityContext: {fsGroup: 1}";
+    String pod = POD.formatted("persistentVolumeClaim: {claimName: b}");
 
     assertThat(ApiServer.shared().kubectl(pod, "create", "-n", tenant.name, "--filename=-"))
         .contains(
-            "fsGroup has no effect",
             "juicefs/mount-service-account has no effect on the sidecar of the volume 'two'",
             "juicefs/mount-labels has no effect",
             "juicefs/mount-annotations has no effect")
         .doesNotContain(
             "mount-labels has no effect on the sidecar of the volume 'one'", "mountPodPatch");
+  }
+
+  @Test
+  void anUnboundStaticClaimGetsOneIfThePvsThatFitAgree() {
+    tenant.apply(
+        """
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: b}
+        spec: {storageClassName: "", accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}, selector: {matchLabels: {for: %s}}}
+        """
+            .formatted(tenant.name));
+    String second = "persistentVolumeClaim: {claimName: b}";
+    assertThatThrownBy(() -> pod(second)).hasMessageContaining("no PV fits its claim");
+
+    offer("first", Map.of("subPath", "first"));
+    offer("second", Map.of("subPath", "second"));
+    assertThat(pod(second).getSpec().getInitContainers()).hasSize(3);
+
+    offer("third", Map.of("juicefs/mount-cache-emptydir", ""));
+    assertThatThrownBy(() -> pod(second))
+        .hasMessageContaining("name one in the claim's volumeName");
+  }
+
+  private void offer(String name, Map<String, String> attributes) {
+    PersistentVolume volume = tenant.persistentVolume(name, false, "jfs", attributes);
+    volume.getMetadata().getLabels().put("for", tenant.name);
+    tenant.admin.resource(volume).update();
   }
 
   @Test

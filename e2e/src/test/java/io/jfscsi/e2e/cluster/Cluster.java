@@ -25,8 +25,10 @@ public interface Cluster extends AutoCloseable {
 
   void loadImage(Path archive);
 
-  /** Cuts the node's power and starts it again. Does not wait for its pods. */
-  void reboot(String node);
+  void powerOff(String node);
+
+  /** Does not wait for the node's pods. */
+  void powerOn(String node);
 
   void restartKubelet(String node);
 

@@ -102,9 +102,14 @@ final class K3sCluster implements Cluster {
   }
 
   @Override
-  public void reboot(String node) {
-    Command.of("docker", "restart", "--time=0", nodes.get(NODES.indexOf(node)).getContainerId())
+  public void powerOff(String node) {
+    Command.of("docker", "stop", "--time=0", nodes.get(NODES.indexOf(node)).getContainerId())
         .output();
+  }
+
+  @Override
+  public void powerOn(String node) {
+    Command.of("docker", "start", nodes.get(NODES.indexOf(node)).getContainerId()).output();
     onNode(node, "mount", "--make-rshared", "/").output();
   }
 

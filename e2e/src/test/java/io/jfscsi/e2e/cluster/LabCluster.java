@@ -36,8 +36,13 @@ final class LabCluster implements Cluster {
   }
 
   @Override
-  public void reboot(String node) {
-    lab("reboot", NODES.indexOf(node) + 1).output();
+  public void powerOff(String node) {
+    lab("off", NODES.indexOf(node) + 1).output();
+  }
+
+  @Override
+  public void powerOn(String node) {
+    lab("on", NODES.indexOf(node) + 1).output();
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.jfscsi.e2e.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -19,19 +20,35 @@ class LeaderLossTest {
     box.await("pvc/source", "jsonpath={.status.phase}=Bound");
 
     // Every third claim is a clone.
-    box.apply(
+    String manifests =
         IntStream.range(1, 100)
             .mapToObj(i ->
                 box.claimManifest(
                     "claim-" + i,
                     "1Gi",
                     i % 3 == 0 ? "dataSource: {kind: PersistentVolumeClaim, name: source}" : ""))
-            .collect(Collectors.joining("---\n")));
-    killLeader(box.cluster());
+            .collect(Collectors.joining("---\n"));
+    box.apply(manifests);
+    // Claims whose volumes are under way are deleted while nobody leads, and then asked for anew.
+    String underWay = "--selector=csi.juicefs.com/provisioning";
+    var deleted = new ArrayList<String>();
+    killLeader(
+        box.cluster(),
+        () ->
+            deleted.addAll(
+                box.kubectl("delete", "pvc", underWay, "--wait=false", "-o", "name")
+                    .output()
+                    .lines()
+                    .toList()));
+    MountedClaim.eventually(() ->
+        assertThat(box.kubectl("get", "pvc", "-o", "name").output().lines())
+            .noneMatch(deleted::contains));
+    box.apply(manifests);
     MountedClaim.eventually(
         () -> assertThat(claims(box, ".status.phase")).hasSize(100).containsOnly("Bound"));
     List<String> volumes = claims(box, ".spec.volumeName");
-    assertThat(stored.topLevel()).containsExactlyInAnyOrderElementsOf(volumes);
+    MountedClaim.eventually(
+        () -> assertThat(stored.topLevel()).containsExactlyInAnyOrderElementsOf(volumes));
     assertThat(box.get("secret/" + Sandbox.SECRET, ".metadata.finalizers"))
         .contains("juicefs.com/finalizer");
 
@@ -43,7 +60,7 @@ class LeaderLossTest {
             "--patch={\"spec\": {\"persistentVolumeReclaimPolicy\": \"Retain\"}}")
         .output();
     box.kubectl("delete", "pvc", "--all", "--wait=false").output();
-    killLeader(box.cluster());
+    killLeader(box.cluster(), () -> {});
     MountedClaim.eventually(() ->
         assertThat(
                 box.kubectl("get", "pv", "-o", "jsonpath={.items[*].metadata.name}")
@@ -72,7 +89,7 @@ class LeaderLossTest {
   }
 
   /** Its provisioner stays frozen until the other replica leads: restarted, it would resume. */
-  private static void killLeader(Cluster cluster) {
+  private static void killLeader(Cluster cluster, Runnable meanwhile) {
     Supplier<String> holder =
         () -> ofDriver(cluster, "lease/csi-juicefs-com", ".spec.holderIdentity");
     String leader = holder.get();
@@ -83,6 +100,7 @@ class LeaderLossTest {
     cluster.signal(node, provisioner, "STOP");
     try {
       cluster.signal(node, controller, "KILL");
+      meanwhile.run();
       MountedClaim.eventually(() -> assertThat(holder.get()).isNotEqualTo(leader));
     } finally {
       cluster.signal(node, provisioner, "KILL");

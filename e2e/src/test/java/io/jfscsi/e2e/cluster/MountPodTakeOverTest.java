@@ -12,6 +12,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /** An application that never stops writing sees no error, whatever happens to the driver. */
 @ExtendWith(SharedCluster.class)
 class MountPodTakeOverTest {
+  private static final String WORKER_ENDED = "the serving process has ended";
+
   private Sandbox box;
   private MountedClaim claim;
   private BusyApplication application;
@@ -19,7 +21,7 @@ class MountPodTakeOverTest {
   @BeforeEach
   void startAnApplication(Sandbox sandbox) {
     box = sandbox;
-    box.storageClass();
+    box.storageClass("  juicefs/mount-memory-limit: 256Mi");
     box.claim("data");
     box.createPod("reader", "node2", "data");
     box.runPod("app", "node1", "data");
@@ -31,11 +33,17 @@ class MountPodTakeOverTest {
   @Test
   void throughCrashesDeletionsRestartsAndANewSecret() {
     String first = claim.mountPod();
+    box.shell(
+            "app",
+            "for i in $(seq 40); do dd if=/dev/zero of=/data/load$i bs=1M count=8 conv=fsync & all=\"$all $!\"; done; for p in $all; do wait $p; done")
+        .output();
+    assertThat(claim.kubectl("logs", first).output()).doesNotContain(WORKER_ENDED);
     claim.killWorker(first);
     application.awaitProgress();
     assertThat(claim.mountPods()).containsExactly(first);
+    assertThat(claim.kubectl("logs", first).output()).contains(WORKER_ENDED);
 
-    replacedAfter(pod -> claim.signal(pod, "SIGKILL"));
+    replacedAfter(claim::exhaustMemory);
     awaitEvent(box, "app", "TakenOver", "had ended");
 
     var far = MountedClaim.of(box, "data", "node2");
@@ -45,9 +53,8 @@ class MountPodTakeOverTest {
     awaitEvent(box, "app", "TakenOver", "was deleted");
 
     String untouched = claim.mountPod();
-    claim.kubectl("delete", claim.plugin()).output();
+    restartPluginBetweenABindAndItsAnswer();
     application.awaitProgress();
-    claim.kubectl("rollout", "status", "daemonset/jfs-csi-node").output();
     assertThat(claim.mountPods()).containsExactly(untouched);
     // Only a plugin that got the descriptors back can do this.
     replacedAfter(pod -> claim.signal(pod, "SIGKILL"));
@@ -99,8 +106,6 @@ class MountPodTakeOverTest {
       assertThat(claim.get(upgraded, ".spec.containers[0].image")).isEqualTo("jfs-csi:next");
       application.awaitProgress();
 
-      // A restarted plugin learns which pods to tell of events when kubelet publishes again.
-      claim.republish("app");
       replacedAfter(pod -> claim.signal(pod, "SIGSTOP"));
       awaitEvent(box, "app", "MountPodStuck");
       box.kubectl("label", "pvc", "data", "broken=yes").output();
@@ -111,6 +116,28 @@ class MountPodTakeOverTest {
     } finally {
       driver.install();
     }
+  }
+
+  /** Kubelet hears of a failure though the bind is in place, and publishes again. */
+  private void restartPluginBetweenABindAndItsAnswer() {
+    String plugin = claim.plugin();
+    claim.signal(plugin, "SIGSTOP");
+    try {
+      box.createPod("late", "node1", "data");
+      String target =
+          "/var/lib/kubelet/pods/%s/volumes/kubernetes.io~csi/%s/mount"
+              .formatted(box.get("pod/late", ".metadata.uid"), claim.volume());
+      box.cluster().onNode("node1", "mkdir", "-p", target).output();
+      box.cluster()
+          .onNode("node1", "mount", "--bind", "/var/lib/juicefs/volume/" + claim.volume(), target)
+          .output();
+    } finally {
+      claim.kubectl("delete", plugin, "--grace-period=1").output();
+    }
+    box.await("pod/late", "condition=Ready");
+    assertThat(claim.mounts()).hasSize(3);
+    box.shell("late", "test -s /data/log").output();
+    box.kubectl("delete", "pod/late").output();
   }
 
   private void replacedAfter(Consumer<String> fault) {

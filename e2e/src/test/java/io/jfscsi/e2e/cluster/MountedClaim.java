@@ -89,6 +89,28 @@ record MountedClaim(Sandbox box, String volume, String node) {
     kubectl("exec", pod, "--", "sh", "-ec", "kill -KILL $(cat /proc/1/task/*/children)").output();
   }
 
+  /** Fills the container's memory until the kernel has killed the client's processes. */
+  void exhaustMemory(String pod) {
+    String hold = "{\"metadata\": {\"finalizers\": %s}}";
+    kubectl("patch", pod, "--type=merge", "-p", hold.formatted("[\"example.com/see-status\"]"))
+        .output();
+    try {
+      kubectl(
+              "exec",
+              pod,
+              "--",
+              "sh",
+              "-c",
+              "for p in 1 $(cat /proc/1/task/*/children); do echo 1000 >/proc/$p/oom_score_adj; done; while :; do tail /dev/zero; done")
+          .run();
+      eventually(() ->
+          assertThat(get(pod, ".status.containerStatuses[0].state.terminated.reason"))
+              .isEqualTo("OOMKilled"));
+    } finally {
+      kubectl("patch", pod, "--type=merge", "-p", hold.formatted("null")).output();
+    }
+  }
+
   /** Makes kubelet publish the pod's volumes again now, as it does every minute. */
   void republish(String pod) {
     box.kubectl("annotate", "--overwrite", "pod", pod, "republish=" + System.nanoTime()).output();

@@ -75,7 +75,8 @@ class NodeShutdownTest {
         box.shell("app", "head -c 1000000 /dev/urandom | tee /data/file | md5sum; sync /data/file")
             .output();
 
-    box.cluster().reboot("node2");
+    box.cluster().powerOff("node2");
+    box.cluster().powerOn("node2");
 
     eventually(() ->
         assertThat(box.shell("app", "md5sum </data/file").run().out().strip()).isEqualTo(sum));

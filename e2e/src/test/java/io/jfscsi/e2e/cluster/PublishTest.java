@@ -26,6 +26,17 @@ class PublishTest {
         box.shell("first", "head -c 10000000 /dev/urandom | tee /data/file | md5sum").output();
     assertThat(box.shell("far", "md5sum </data/file").output()).isEqualTo(sum);
     assertThat(box.shell("far", "df -k /data").output()).contains(" 1048576 ");
+    eventually(() ->
+        assertThat(
+                box.cluster()
+                    .kubectl("get", "--raw", "/api/v1/nodes/node1/proxy/metrics")
+                    .output()
+                    .lines())
+            .filteredOn(line ->
+                line.startsWith("kubelet_volume_stats") && line.contains('"' + box.name() + '"'))
+            .map(line -> line.replaceFirst("kubelet_volume_stats_(\\w+)\\S+", "$1"))
+            .contains(
+                "capacity_bytes 1.073741824e+09", "used_bytes 1.0002432e+07", "inodes_used 1"));
     assertThat(near.mounts())
         .hasSize(3)
         .allSatisfy(mount -> assertThat(mount).contains("nosuid,nodev"));
@@ -91,8 +102,7 @@ class PublishTest {
 
   @Test
   void aStaticVolumeIsFormattedAndServesReadersGroupsAndSubPaths(Sandbox box) {
-    staticVolume(
-        box,
+    box.staticVolume(
         "static",
         Sandbox.SECRET,
         "subPath: 'a, b/$(c)', capacity: '104857600'",
@@ -140,16 +150,28 @@ class PublishTest {
         .contains(" ro,nosuid,nodev");
     assertThat(claim.mountPods()).hasSize(1);
 
-    staticVolume(box, "whole", Sandbox.SECRET, "", "");
+    box.staticVolume("whole", Sandbox.SECRET, "", "");
     box.runPod("admin", "node2", "whole");
     assertThat(box.shell("admin", "cat '/data/teams/a, b/$(c)/logs/today'").output())
         .isEqualTo("hello");
+
+    // A pod with another group changes the root, and walks nothing.
+    box.kubectl("replace", "--force", "-f", "-")
+        .input(
+            box.kubectl("apply", "view-last-applied", "pod/writer")
+                .output()
+                .replace("fsGroup: 2000", "fsGroup: 3000"))
+        .output();
+    box.await("pod/writer", "condition=Ready");
+    assertThat(box.shell("writer", "stat -c %g /data /logs/today").output())
+        .isEqualTo("3000\n2000");
   }
 
   @Test
   void settingsReachTheMountPodWhichStaysForItsDeleteDelay(Sandbox box) {
     box.storageClass(
         "  juicefs/mount-labels: '{team: blue}'",
+        "  juicefs/mount-annotations: '{note: $(kept)}'",
         "  juicefs/mount-delete-delay: ' 5s '",
         "  juicefs/mount-image: juicedata/mount",
         "  juicefs/clean-cache: 'TRUE'");
@@ -166,6 +188,7 @@ class PublishTest {
     String mountPod = claim.mountPod();
 
     assertThat(claim.get(mountPod, ".metadata.labels.team")).isEqualTo("blue");
+    assertThat(claim.get(mountPod, ".metadata.annotations.note")).isEqualTo("$(kept)");
     assertThat(claim.get(mountPod, ".spec.containers[0].resources.limits.memory"))
         .isEqualTo("700Mi");
     assertThat(claim.get(mountPod, ".spec.volumes[*].hostPath.path")).doesNotContain("/etc");
@@ -207,12 +230,12 @@ class PublishTest {
             "--from-literal=name=x-y-z",
             "--from-literal=metaurl=redis://" + closedPort + "/1")
         .output();
-    staticVolume(box, "password", "password", "", "");
-    staticVolume(box, "unreachable", "unreachable", "", "");
-    staticVolume(box, "option", Sandbox.SECRET, "", "cache-size=plenty");
-    staticVolume(
-        box, "account", Sandbox.SECRET, "juicefs/mount-service-account: jfs-csi-controller", "");
-    staticVolume(box, "huge", Sandbox.SECRET, "juicefs/mount-memory-request: 900Ti", "");
+    box.staticVolume("password", "password", "", "");
+    box.staticVolume("unreachable", "unreachable", "", "");
+    box.staticVolume("option", Sandbox.SECRET, "", "cache-size=plenty");
+    box.staticVolume(
+        "account", Sandbox.SECRET, "juicefs/mount-service-account: jfs-csi-controller", "");
+    box.staticVolume("huge", Sandbox.SECRET, "juicefs/mount-memory-request: 900Ti", "");
     List<String> claims = List.of("password", "unreachable", "option", "account", "huge");
     claims.forEach(claim -> box.createPod(claim, "node2", claim));
 
@@ -263,31 +286,5 @@ class PublishTest {
     box.kubectl("delete", "pod", "app").output();
     box.await("pv/" + claim.volume(), "delete");
     claim.awaitNothingLeft();
-  }
-
-  private static void staticVolume(
-      Sandbox box, String claim, String secret, String attributes, String options) {
-    box.apply(
-        """
-        apiVersion: v1
-        kind: PersistentVolume
-        metadata: {name: %1$s-%2$s}
-        spec:
-          accessModes: [ReadWriteMany]
-          capacity: {storage: 1Gi}
-          mountOptions: [%5$s]
-          claimRef: {namespace: %1$s, name: %2$s}
-          csi:
-            driver: csi.juicefs.com
-            volumeHandle: %1$s/%2$s
-            nodePublishSecretRef: {namespace: %1$s, name: %3$s}
-            volumeAttributes: {%4$s}
-        ---
-        apiVersion: v1
-        kind: PersistentVolumeClaim
-        metadata: {name: %2$s}
-        spec: {storageClassName: "", volumeName: %1$s-%2$s, accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}
-        """
-            .formatted(box.name(), claim, secret, attributes, options));
   }
 }

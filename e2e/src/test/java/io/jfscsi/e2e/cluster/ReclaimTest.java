@@ -30,6 +30,47 @@ class ReclaimTest {
     MountedClaim.eventually(() -> assertThat(stored.objects("meta/dump-")).isNotEmpty());
   }
 
+  @Test
+  void nestedVolumesAndThoseOfJuiceFsTakeOnlyTheirOwnDirectories(Sandbox box) {
+    box.storageClass(
+        "  pathPattern: nested/${.pvc.name}", "mountOptions: ['subdir=${.pvc.namespace}']");
+    box.claim("first");
+    box.claim("second");
+    box.staticVolume("whole", Sandbox.SECRET, "", "");
+    box.await("pvc/second", "jsonpath={.status.phase}=Bound");
+    box.runPod("admin", "node1", "whole");
+    box.shell(
+            "admin",
+            "cd /data; mkdir -p old/own; touch old/own/file old/sibling; echo >%s/nested/second/file"
+                .formatted(box.name()))
+        .output();
+
+    // JuiceFS's provisioners leave the PV as the only record of a volume.
+    box.staticVolume("old", Sandbox.SECRET, "subPath: own", "subdir=/old");
+    box.kubectl(
+            "patch",
+            "pv",
+            box.name() + "-old",
+            "-p",
+            """
+            {"metadata": {"annotations": {"pv.kubernetes.io/provisioned-by": "%s"}},
+             "spec": {"persistentVolumeReclaimPolicy": "Delete"}}
+            """
+                .formatted(Driver.NAME))
+        .output();
+    delete(box, "old");
+    delete(box, "first");
+
+    MountedClaim.eventually(() ->
+        assertThat(
+                box.shell("admin", "cd /data; ls -d old/* */nested/* */nested/*/*")
+                    .run()
+                    .out()
+                    .lines())
+            .containsExactly(
+                "old/sibling", box.name() + "/nested/second", box.name() + "/nested/second/file"));
+  }
+
   private static void delete(Sandbox box, String claim) {
     box.await("pvc/" + claim, "jsonpath={.status.phase}=Bound");
     String volume = box.get("pvc/" + claim, ".spec.volumeName");

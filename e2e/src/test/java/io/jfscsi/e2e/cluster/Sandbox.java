@@ -117,6 +117,36 @@ public final class Sandbox implements AutoCloseable {
         .formatted(claim, name, size, fields);
   }
 
+  /** Creates a PV, named after the sandbox and the claim, and that claim. */
+  void staticVolume(String claim, String secret, String attributes, String options) {
+    staticVolume(claim, secret, attributes, options, "ReadWriteMany");
+  }
+
+  void staticVolume(String claim, String secret, String attributes, String options, String mode) {
+    apply(
+        """
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: %1$s-%2$s}
+        spec:
+          accessModes: [%6$s]
+          capacity: {storage: 1Gi}
+          mountOptions: [%5$s]
+          claimRef: {namespace: %1$s, name: %2$s}
+          csi:
+            driver: csi.juicefs.com
+            volumeHandle: %1$s/%2$s
+            nodePublishSecretRef: {namespace: %1$s, name: %3$s}
+            volumeAttributes: {%4$s}
+        ---
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: %2$s}
+        spec: {storageClassName: "", volumeName: %1$s-%2$s, accessModes: [%6$s], resources: {requests: {storage: 1Gi}}}
+        """
+            .formatted(name, claim, secret, attributes, options, mode));
+  }
+
   /** Creates an idle pod with the claim at {@code /data}, and does not wait. */
   public void createPod(String pod, String node, String claim) {
     apply(

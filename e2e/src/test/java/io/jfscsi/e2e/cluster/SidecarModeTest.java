@@ -53,7 +53,7 @@ class SidecarModeTest {
   }
 
   @Test
-  void twoUnboundClaimsOfOnePodOutliveTheirClientsAndLeaveNothing(Sandbox box) {
+  void theUnboundClaimsOfOnePodOutliveTheirClientsAndLeaveNothing(Sandbox box) {
     box.kubectl("label", "namespace", box.name(), "juicefs.com/enable-injection=true").output();
     box.storageClass(
         "  pathPattern: ${.node.name}-${.pvc.name}", "volumeBindingMode: WaitForFirstConsumer");
@@ -62,21 +62,59 @@ class SidecarModeTest {
     box.apply(
         """
         apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: %1$s}
+        spec:
+          storageClassName: %1$s-static
+          accessModes: [ReadWriteMany]
+          capacity: {storage: 1Gi}
+          csi:
+            driver: csi.juicefs.com
+            volumeHandle: %1$s
+            nodePublishSecretRef: {namespace: %1$s, name: jfs}
+            volumeAttributes: {subPath: static}
+        ---
+        apiVersion: storage.k8s.io/v1
+        kind: StorageClass
+        metadata: {name: %1$s-static}
+        provisioner: kubernetes.io/no-provisioner
+        volumeBindingMode: WaitForFirstConsumer
+        ---
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: static}
+        spec: {storageClassName: %1$s-static, accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}
+        """
+            .formatted(box.name()));
+    box.apply(
+        """
+        apiVersion: v1
         kind: Pod
         metadata: {name: app}
         spec:
           nodeSelector: {kubernetes.io/hostname: node2}
-          containers: [{name: app, image: "%s", volumeMounts: [{name: one, mountPath: /data}, {name: two, mountPath: /two}]}]
+          securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}
+          containers:
+            - name: app
+              image: %s
+              volumeMounts: [{name: one, mountPath: /data}, {name: two, mountPath: /two}, {name: static, mountPath: /static}]
           volumes:
             - {name: one, persistentVolumeClaim: {claimName: one}}
             - {name: two, persistentVolumeClaim: {claimName: two, readOnly: true}}
+            - {name: static, persistentVolumeClaim: {claimName: static}}
         """
             .formatted(Cluster.SHELL_IMAGE));
     box.await("pod/app", "condition=Ready");
-    box.shell("app", "echo saved >/data/file").output();
+    assertThat(
+            box.shell(
+                    "app",
+                    "echo saved | tee /data/file >/static/file; stat -c %g /data/file /static/file /two")
+                .output()
+                .lines())
+        .containsExactly("2000", "2000", "0");
     assertThat(box.shell("app", "touch /two/file").run().text()).contains("Read-only file system");
     assertThat(new StoredVolume(box).topLevel())
-        .containsExactlyInAnyOrder("node2-one", "node2-two");
+        .containsExactlyInAnyOrder("node2-one", "node2-two", "static");
 
     box.kubectl(
             "exec",

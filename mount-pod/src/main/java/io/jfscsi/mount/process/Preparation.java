@@ -5,6 +5,8 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
 import io.jfscsi.core.handover.ClientSettings;
 import io.jfscsi.core.log.Redaction;
+import io.jfscsi.core.meta.AttrChange;
+import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.MetaOptions;
 import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.meta.Quota;
@@ -95,22 +97,31 @@ record Preparation(
         }
       }
     }
-    if (settings.capacityBytes() > 0 && !flags.readOnly()) {
-      limitDirectory(setting);
+    if ((settings.capacityBytes() > 0 || settings.group() != null) && !flags.readOnly()) {
+      try (Metadata meta =
+          Metadata.open(
+              engine, setting, MetaOptions.forTool(false).withSubdir(flags.subdir()), null)) {
+        limitDirectory(meta);
+        shareDirectory(meta);
+      }
     }
     return setting.name();
   }
 
-  private void limitDirectory(Setting setting) throws FsException {
-    try (Metadata meta =
-        Metadata.open(
-            engine, setting, MetaOptions.forTool(false).withSubdir(flags.subdir()), null)) {
-      QuotaId id = QuotaId.directory(Inodes.ROOT);
-      // The whole file system's capacity is not one PV's to set.
-      if (meta.rootInode() != Inodes.ROOT
-          && !(meta.quotas().get(id) instanceof Quota quota && quota.limits().spaceBytes() > 0)) {
-        meta.quotas().set(id, new Limits(settings.capacityBytes(), -1));
-      }
+  private void limitDirectory(Metadata meta) throws FsException {
+    QuotaId id = QuotaId.directory(Inodes.ROOT);
+    // The whole file system's capacity is not one PV's to set.
+    if (settings.capacityBytes() > 0
+        && meta.rootInode() != Inodes.ROOT
+        && !(meta.quotas().get(id) instanceof Quota quota && quota.limits().spaceBytes() > 0)) {
+      meta.quotas().set(id, new Limits(settings.capacityBytes(), -1));
+    }
+  }
+
+  private void shareDirectory(Metadata meta) throws FsException {
+    if (settings.group() instanceof Integer group) {
+      int mode = meta.attributes().fetch(Inodes.ROOT).mode() | ClientSettings.SETGID_AND_GROUP_RWX;
+      meta.attributes().set(Caller.ROOT, Inodes.ROOT, new AttrChange().gid(group).mode(mode));
     }
   }
 }

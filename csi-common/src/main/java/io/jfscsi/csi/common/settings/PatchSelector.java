@@ -7,13 +7,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A {@code pvcSelector} or {@code nodeSelector}. Every term that is given must hold. */
-record PatchSelector(
+public record PatchSelector(
     Map<String, String> matchLabels,
     List<LabelSelectorRequirement> matchExpressions,
     @Nullable String matchName,
     @Nullable String matchStorageClassName) {
 
-  PatchSelector {
+  public PatchSelector {
     matchLabels = Objects.requireNonNullElse(matchLabels, Map.of());
     matchExpressions = Objects.requireNonNullElse(matchExpressions, List.of());
     for (LabelSelectorRequirement term : matchExpressions) {
@@ -27,7 +27,7 @@ record PatchSelector(
         && matches(placement.claimLabels());
   }
 
-  boolean matches(Map<String, String> labels) {
+  public boolean matches(Map<String, String> labels) {
     return labels.entrySet().containsAll(matchLabels.entrySet())
         && matchExpressions.stream().allMatch(term -> holds(term, labels));
   }

@@ -1,6 +1,7 @@
 package io.jfscsi.csi.controller.cluster;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.jfscsi.core.FsException;
@@ -39,6 +40,11 @@ public final class PersistentVolumes implements AutoCloseable {
 
   public static String handleOf(PersistentVolume volume) {
     return volume.getSpec().getCsi().getVolumeHandle();
+  }
+
+  /** What the provisioner calls the volume that it has made for a claim. */
+  public static String handleFor(PersistentVolumeClaim claim) {
+    return "pvc-" + claim.getMetadata().getUid();
   }
 
   /** Reads only subdir and subPath, so that a mistake elsewhere cannot hide the directory's use. */

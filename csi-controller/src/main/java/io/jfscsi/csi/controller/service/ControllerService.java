@@ -14,7 +14,6 @@ import io.jfscsi.csi.common.settings.ConfigFile;
 import io.jfscsi.csi.controller.backend.FileSystem;
 import io.jfscsi.csi.controller.backend.FileSystems;
 import io.jfscsi.csi.controller.backend.Locator;
-import io.jfscsi.csi.controller.cluster.PersistentVolumes;
 import io.jfscsi.csi.controller.volumes.SnapshotId;
 import io.jfscsi.csi.controller.volumes.Snapshots;
 import io.jfscsi.csi.v1.CapacityRange;
@@ -53,14 +52,15 @@ public final class ControllerService extends ControllerGrpc.ControllerImplBase {
 
   public ControllerService(
       KubernetesClient client,
-      PersistentVolumes volumes,
+      Locator locator,
+      HeldClaims held,
       FileSystems fileSystems,
       ConfigFile config,
       Events events) {
     this.fileSystems = fileSystems;
     this.config = config;
-    locator = new Locator(client, volumes, fileSystems);
-    provisioning = new Provisioning(client, fileSystems, locator, config, events);
+    this.locator = locator;
+    provisioning = new Provisioning(client, fileSystems, locator, config, events, held);
     reclaiming = new Reclaiming(fileSystems, locator, events);
   }
 

@@ -23,8 +23,8 @@ import io.jfscsi.csi.common.settings.VolumeSettings;
 import io.jfscsi.csi.controller.backend.FileSystem;
 import io.jfscsi.csi.controller.backend.FileSystems;
 import io.jfscsi.csi.controller.backend.Locator;
+import io.jfscsi.csi.controller.claims.ClassSecret;
 import io.jfscsi.csi.controller.claims.ClassSettings;
-import io.jfscsi.csi.controller.claims.PublishSecret;
 import io.jfscsi.csi.controller.claims.Templates;
 import io.jfscsi.csi.controller.volumes.SnapshotId;
 import io.jfscsi.csi.controller.volumes.VolumeRecord;
@@ -47,13 +47,16 @@ final class Provisioning {
   private final Locator locator;
   private final ConfigFile config;
   private final Events events;
+  private final HeldClaims held;
 
   Provisioning(
       KubernetesClient client,
       FileSystems fileSystems,
       Locator locator,
       ConfigFile config,
-      Events events) {
+      Events events,
+      HeldClaims held) {
+    this.held = held;
     this.client = client;
     this.fileSystems = fileSystems;
     this.locator = locator;
@@ -80,16 +83,27 @@ final class Provisioning {
     Credentials credentials = credentials(request, claim);
     // The provisioner repeats a call of unknown outcome even after the claim has gone.
     Volumes.Order order =
-        claimName != null && claim == null ? null : order(request, bytes, credentials, claim);
+        claimName != null && (claim == null || claim.isMarkedForDeletion())
+            ? null
+            : order(request, bytes, credentials, claim);
     try (FileSystem fileSystem =
         order == null ? fileSystems.open(credentials) : fileSystems.openOrFormat(credentials)) {
       VolumeRecord volume = fileSystem.volumes().find(request.getName());
       if (volume != null) {
         requireCompatible(volume, request);
       } else if (order != null) {
+        if (claim != null) {
+          held.hold(claim, order.handle());
+        }
+        if (fileSystem.volumes().wasBegunElsewhere(order)) {
+          held.discard(fileSystem, order.handle());
+        }
         volume = make(fileSystem, order, request.getVolumeContentSource());
       } else {
-        fileSystem.volumes().deletion().finish(request.getName());
+        held.discard(fileSystem, request.getName());
+        if (claim != null) {
+          held.release(claim);
+        }
         throw Calls.failure(Status.FAILED_PRECONDITION, "the claim " + claimName + " is gone");
       }
       var reply =
@@ -112,8 +126,8 @@ final class Provisioning {
         && claim.getSpec().getStorageClassName() instanceof String name) {
       // The provisioner strips the Secrets' names from the call's parameters.
       StorageClass storageClass = client.storage().v1().storageClasses().withName(name).get();
-      if (storageClass != null && PublishSecret.isNamedIn(storageClass)) {
-        return PublishSecret.of(storageClass, claim, request.getName()).credentials(client);
+      if (storageClass != null && ClassSecret.PUBLISH.isNamedIn(storageClass)) {
+        return ClassSecret.PUBLISH.of(storageClass, claim, request.getName()).credentials(client);
       }
     }
     return Credentials.parse(request.getSecretsMap());

@@ -7,43 +7,84 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.csi.common.settings.VolumeSettings;
+import io.jfscsi.csi.controller.claims.ClassSecret;
 import io.jfscsi.csi.controller.claims.ClassSettings;
-import io.jfscsi.csi.controller.claims.PublishSecret;
 import io.jfscsi.csi.controller.claims.Templates;
+import io.jfscsi.csi.controller.cluster.PersistentVolumes;
 import io.jfscsi.csi.controller.cluster.SecretRef;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/**
- * What a claim's client needs to know: from its PV, or foreseen from its class until it has one.
- */
+/** What a claim's client needs to know: from its PV, or foreseen until it has one. */
 public record ClaimedVolume(
     PersistentVolumeClaim claim, String handle, VolumeSettings settings, SecretRef secret) {
+
+  private static final String NO_PROVISIONER = "kubernetes.io/no-provisioner";
 
   /** Empty for another driver's claim. ENOENT if nothing says yet whose it is. */
   public static Optional<ClaimedVolume> of(
       KubernetesClient client, String driverName, PersistentVolumeClaim claim) throws FsException {
     String volumeName = Objects.requireNonNullElse(claim.getSpec().getVolumeName(), "");
     if (volumeName.isEmpty()) {
-      StorageClass storageClass =
-          classOf(client, claim)
-              .orElseThrow(() ->
-                  new FsException(
-                      Errno.ENOENT, "it has neither a volume nor a StorageClass that exists"));
-      return driverName.equals(storageClass.getProvisioner())
-          ? Optional.of(foresee(claim, storageClass))
+      Optional<StorageClass> storageClass = classOf(client, claim);
+      String provisioner = storageClass.map(StorageClass::getProvisioner).orElse(NO_PROVISIONER);
+      if (provisioner.equals(NO_PROVISIONER) || claim.getSpec().getSelector() != null) {
+        return ofCandidates(client, driverName, claim);
+      }
+      return driverName.equals(provisioner)
+          ? Optional.of(foresee(claim, storageClass.orElseThrow()))
           : Optional.empty();
     }
     PersistentVolume volume = client.persistentVolumes().withName(volumeName).get();
     if (volume == null) {
       throw new FsException(Errno.ENOENT, "its PV " + volumeName + " does not exist");
     }
+    return of(driverName, claim, volume);
+  }
+
+  /** The pod's spec cannot change later, so it must suit whichever PV the claim gets. */
+  private static Optional<ClaimedVolume> ofCandidates(
+      KubernetesClient client, String driverName, PersistentVolumeClaim claim) throws FsException {
+    List<Optional<ClaimedVolume>> candidates = new ArrayList<>();
+    Set<List<Object>> needs = new HashSet<>();
+    for (PersistentVolume volume :
+        Binding.candidates(claim, client.persistentVolumes().list().getItems())) {
+      Optional<ClaimedVolume> candidate = of(driverName, claim, volume);
+      candidates.add(candidate);
+      needs.add(candidate.isEmpty() ? List.of() : candidate.get().needsOfPod());
+    }
+    if (candidates.isEmpty()) {
+      throw new FsException(
+          Errno.ENOENT,
+          "no PV fits its claim, and no StorageClass will make one; create that first");
+    }
+    if (needs.size() > 1) {
+      throw new FsException(
+          Errno.ENOENT,
+          "PVs with different settings fit its claim; name one in the claim's volumeName");
+    }
+    return candidates.getFirst();
+  }
+
+  private List<Object> needsOfPod() throws FsException {
+    return List.of(
+        secret,
+        settings.options().arguments(),
+        settings.resources(),
+        settings.caches(),
+        settings.hostPaths());
+  }
+
+  private static Optional<ClaimedVolume> of(
+      String driverName, PersistentVolumeClaim claim, PersistentVolume volume) throws FsException {
     var csi = volume.getSpec().getCsi();
     if (csi == null || !driverName.equals(csi.getDriver())) {
       return Optional.empty();
@@ -85,7 +126,7 @@ public record ClaimedVolume(
 
   private static ClaimedVolume foresee(PersistentVolumeClaim claim, StorageClass storageClass)
       throws FsException {
-    String handle = "pvc-" + claim.getMetadata().getUid();
+    String handle = PersistentVolumes.handleFor(claim);
     Map<String, String> parameters = new HashMap<>(storageClass.getParameters());
     // The directory may depend on a node that is not chosen yet, and the pod's spec does not need
     // it.
@@ -97,7 +138,7 @@ public record ClaimedVolume(
             .toList();
     Map<String, String> attributes =
         new ClassSettings(parameters, options).attributesFor(handle, new Templates(claim, null));
-    SecretRef secret = PublishSecret.of(storageClass, claim, handle);
+    SecretRef secret = ClassSecret.PUBLISH.of(storageClass, claim, handle);
     return new ClaimedVolume(claim, handle, VolumeSettings.parse(attributes, options), secret);
   }
 }

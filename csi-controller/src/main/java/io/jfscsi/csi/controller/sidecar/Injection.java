@@ -3,7 +3,6 @@ package io.jfscsi.csi.controller.sidecar;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerPortBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSecurityContext;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
@@ -141,11 +140,10 @@ final class Injection {
   }
 
   /** What only the node plugin or a mount pod can honour. */
-  private List<String> ignoredSettings(ClientPlan plan) {
-    PodSecurityContext security = spec.getSecurityContext();
+  private static List<String> ignoredSettings(ClientPlan plan) {
+
     Map<String, Boolean> isSet =
         Map.of(
-            "fsGroup", security != null && security.getFsGroup() != null,
             "juicefs/mount-service-account", plan.volume().serviceAccount() != null,
             "juicefs/mount-labels", !plan.volume().labels().isEmpty(),
             "juicefs/mount-annotations", !plan.volume().annotations().isEmpty(),
@@ -155,12 +153,7 @@ final class Injection {
   }
 
   private void redirectMounts(Sidecar sidecar) {
-    boolean readOnly =
-        sidecar
-            .source(pod)
-            .map(Volume::getPersistentVolumeClaim)
-            .map(claim -> claim.getReadOnly())
-            .orElse(false);
+    boolean readOnly = sidecar.isReadOnlyIn(pod);
     Stream.concat(spec.getInitContainers().stream(), spec.getContainers().stream())
         .flatMap(container -> mountsOf(container, sidecar).stream())
         .forEach(mount -> {

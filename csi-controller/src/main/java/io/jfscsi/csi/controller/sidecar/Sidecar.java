@@ -65,6 +65,13 @@ public record Sidecar(String volume, int index, String id) {
     return ClientContainer.SIDECAR_DIRECTORY + "/" + id;
   }
 
+  boolean isReadOnlyIn(Pod pod) {
+    return source(pod)
+        .map(Volume::getPersistentVolumeClaim)
+        .map(claim -> claim.getReadOnly())
+        .orElse(false);
+  }
+
   public Optional<Volume> source(Pod pod) {
     return pod.getSpec().getVolumes().stream()
         .filter(found -> found.getName().equals(volume))

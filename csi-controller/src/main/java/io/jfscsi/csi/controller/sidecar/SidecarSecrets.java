@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSecurityContext;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each sidecar its settings, in a Secret that goes with its pod. Kubelet holds a pod back
@@ -89,10 +91,18 @@ final class SidecarSecrets {
       Optional<ClaimedVolume> volume =
           claim.isEmpty() ? Optional.empty() : sidecars.volumeOf(claim.get());
       if (volume.isPresent()) {
-        store(pod, sidecar, sidecars.design(pod, sidecar, volume.get()).client().settings());
+        ClientSettings settings = sidecars.design(pod, sidecar, volume.get()).client().settings();
+        store(pod, sidecar, settings.withGroup(groupOf(pod, sidecar)));
       }
     }
     return complete;
+  }
+
+  private static @Nullable Integer groupOf(Pod pod, Sidecar sidecar) {
+    PodSecurityContext security = pod.getSpec().getSecurityContext();
+    return security == null || security.getFsGroup() == null || sidecar.isReadOnlyIn(pod)
+        ? null
+        : Integer.valueOf(security.getFsGroup().intValue());
   }
 
   /** A claim can name any PV. Only Kubernetes's binding shows that it is the claim's. */

@@ -66,6 +66,24 @@ public final class Deletion {
     return users;
   }
 
+  /**
+   * Undoes the making of a volume that no pod has seen, however far it got. Files that were in its
+   * directory before stay.
+   */
+  public void discard(String handle, Neighbours neighbours) throws FsException {
+    VolumeRecord volume = register.get(handle);
+    if (volume != null && !volume.released()) {
+      Node directory = workspace.find(volume.path());
+      if (directory != null
+          && (copies.wasBuiltFor(handle, directory) || workspace.isEmpty(directory))) {
+        delete(handle, volume.path(), neighbours);
+        return;
+      }
+      register.remove(handle);
+    }
+    finish(handle);
+  }
+
   /** Removes what a deletion or a copy that was cut off has left aside. */
   public void finish(String handle) throws FsException {
     workspace.removeTree(aside(handle), false);

@@ -50,7 +50,20 @@ public final class Volumes {
 
   public @Nullable VolumeRecord find(String handle) throws FsException {
     VolumeRecord volume = register.get(handle);
-    return volume == null || volume.released() ? null : volume;
+    return volume == null || volume.released() || !volume.isWhole() ? null : volume;
+  }
+
+  /** Whether an attempt that was cut off had another directory in mind. */
+  public boolean wasBegunElsewhere(Order order) throws FsException {
+    return register.get(order.handle()) instanceof VolumeRecord volume
+        && !volume.isWhole()
+        && !volume.path().equals(order.path());
+  }
+
+  private void begin(Order order) throws FsException {
+    if (register.get(order.handle()) == null) {
+      register.put(order.handle(), VolumeRecord.begun(order.handle(), order.path()));
+    }
   }
 
   /** An empty volume, or one more user of a directory that is already there. */
@@ -58,6 +71,7 @@ public final class Volumes {
     requireAssignable(order.path());
     layout.lock();
     try {
+      begin(order);
       return enrol(order, workspace.mkdirs(order.path()), "");
     } finally {
       layout.unlock();
@@ -71,6 +85,7 @@ public final class Volumes {
     layout.lock();
     try {
       if (copy != null && !isAttached(order)) {
+        begin(order);
         workspace.move(copy, order.path());
       }
       copies.clear(order.handle());

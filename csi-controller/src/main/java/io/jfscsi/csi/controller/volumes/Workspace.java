@@ -58,6 +58,10 @@ record Workspace(Metadata meta) {
     return node;
   }
 
+  boolean isEmpty(Node directory) throws FsException {
+    return meta.listings().page(ROOT, directory.inode(), Bytes.EMPTY, 1, false).items().isEmpty();
+  }
+
   /** Volumes are open to pods of any user; the controller's own directories only to root. */
   Node mkdirs(VolumePath path) throws FsException {
     return meta.trees().mkdirs(ROOT, path.relative(), isAssignable(path) ? 0777 : 0700);

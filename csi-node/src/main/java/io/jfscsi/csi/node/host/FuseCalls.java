@@ -1,5 +1,6 @@
 package io.jfscsi.csi.node.host;
 
+import static io.jfscsi.core.handover.ClientSettings.SETGID_AND_GROUP_RWX;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -30,7 +31,7 @@ import java.util.concurrent.TimeoutException;
  */
 public final class FuseCalls {
   private static final int DEADLINE_SECONDS = 10;
-  private static final int SETGID_AND_GROUP_RWX = 02070;
+
   private static final int MAX_FILE_BYTES = 1 << 20;
 
   /** The answer of {@code statfs}. */

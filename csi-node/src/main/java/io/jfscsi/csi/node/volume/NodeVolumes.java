@@ -123,7 +123,11 @@ public final class NodeVolumes {
           && !mount.point().equals(volume.point)
           && VolumeRequest.nameOf(saved.request().handle(), mount.point()).equals(volume.name)) {
         volume.use(
-            new Target(mount.point(), mount.options().contains("ro"), OptionalInt.empty(), null));
+            new Target(
+                mount.point(),
+                mount.options().contains("ro"),
+                OptionalInt.empty(),
+                saved.podsByTarget().get(mount.point().toString())));
       }
     }
     List<Client> clients =

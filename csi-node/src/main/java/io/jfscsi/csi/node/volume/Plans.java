@@ -1,5 +1,6 @@
 package io.jfscsi.csi.node.volume;
 
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -7,7 +8,9 @@ import io.jfscsi.csi.node.pod.Launch;
 import io.jfscsi.csi.node.pod.Surroundings;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -88,8 +91,15 @@ final class Plans {
   }
 
   void save(Launch running) throws IOException {
+    Map<String, ObjectReference> pods = new HashMap<>();
+    for (Target target : volume.targets()) {
+      if (target.pod() != null) {
+        pods.put(target.path().toString(), target.pod());
+      }
+    }
     var now =
-        new SavedVolumes.Saved(volume.request(), Objects.requireNonNull(surroundings), running);
+        new SavedVolumes.Saved(
+            volume.request(), Objects.requireNonNull(surroundings), running, pods);
     if (!now.equals(saved)) {
       node.saved().save(now);
       saved = now;

@@ -2,6 +2,7 @@ package io.jfscsi.csi.node.volume;
 
 import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.jfscsi.csi.node.pod.Launch;
 import io.jfscsi.csi.node.pod.Surroundings;
 import io.jfscsi.csi.node.pod.VolumeRequest;
@@ -12,6 +13,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -27,8 +29,12 @@ public final class SavedVolumes {
   // No volume's name starts with a dot.
   private static final String UNFINISHED = ".new";
 
-  /** What kubelet asked for last, and what is known to work. */
-  record Saved(VolumeRequest request, Surroundings surroundings, Launch running) {}
+  /** What kubelet asked for last, what is known to work, and whom to tell of events. */
+  record Saved(
+      VolumeRequest request,
+      Surroundings surroundings,
+      Launch running,
+      Map<String, ObjectReference> podsByTarget) {}
 
   private final Path directory;
 

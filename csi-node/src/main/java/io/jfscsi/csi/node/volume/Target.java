@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Where one pod sees a volume.
  *
  * @param group the pod's {@code fsGroup}
- * @param pod unknown after a restart of the plugin, until kubelet publishes again
+ * @param pod unknown if the caller is not kubelet
  */
 public record Target(
     Path path, boolean readOnly, OptionalInt group, @Nullable ObjectReference pod) {}

@@ -10,23 +10,34 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The Secret with which a StorageClass's volumes are mounted, before any PV names it. */
-public final class PublishSecret {
-  private static final String PREFIX = ClassSettings.RESERVED + "node-publish-secret-";
+/** A Secret that a StorageClass names, before any PV does. */
+public enum ClassSecret {
+  PROVISIONER("provisioner"),
+  PUBLISH("node-publish");
+
   private static final Pattern TEMPLATE =
       Pattern.compile("\\$\\{(?:pvc\\.annotations\\['([^']*)']|([\\w.]+))}");
 
-  private PublishSecret() {}
+  private final String prefix;
 
-  public static boolean isNamedIn(StorageClass storageClass) {
-    return storageClass.getParameters().containsKey(PREFIX + "name");
+  ClassSecret(String use) {
+    prefix = ClassSettings.RESERVED + use + "-secret-";
   }
 
-  public static SecretRef of(StorageClass storageClass, PersistentVolumeClaim claim, String handle)
+  /** The one with which the class's volumes are made. */
+  public static ClassSecret forProvisioning(StorageClass storageClass) {
+    return PROVISIONER.isNamedIn(storageClass) ? PROVISIONER : PUBLISH;
+  }
+
+  public boolean isNamedIn(StorageClass storageClass) {
+    return storageClass.getParameters().containsKey(prefix + "name");
+  }
+
+  public SecretRef of(StorageClass storageClass, PersistentVolumeClaim claim, String handle)
       throws FsException {
     return new SecretRef(
-        expand(storageClass, PREFIX + "namespace", claim, handle),
-        expand(storageClass, PREFIX + "name", claim, handle));
+        expand(storageClass, prefix + "namespace", claim, handle),
+        expand(storageClass, prefix + "name", claim, handle));
   }
 
   /** Fills in the provisioner's own templates, as it will. */
