@@ -44,6 +44,7 @@ final class ControllerOptions {
       paramLabel = "NAMESPACE/NAME",
       description = "A Secret that may use the controller's own credentials; may be repeated.")
   List<SecretRef> trustedSecrets = new ArrayList<>();
+
   /** How long a provisioner gets to see to a claim that is deleted before it is bound. */
   Duration provisionerPatience = Duration.ofSeconds(30);
 
