@@ -1,5 +1,8 @@
 package io.jfscsi.e2e.cluster;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jfscsi.e2e.fixture.Command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,8 +12,6 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
-import io.jfscsi.e2e.fixture.Command;
-import static org.assertj.core.api.Assertions.assertThat;
 
 @ExtendWith(SharedCluster.class)
 class ChartTest {
@@ -74,9 +75,13 @@ class ChartTest {
     assertThat(policies.guardedBy("jfs-csi"))
         .contains("pod/jfs-csi-controller-0", claim.plugin(), mountPod, cachePod);
     assertThat(policies.guardedBy("jfs-csi-cache-pods")).containsExactly(cachePod);
-    assertThat(policies.guardedBy("jfs-csi-mount-pods")).contains(mountPod).doesNotContain(claim.plugin());
+    assertThat(policies.guardedBy("jfs-csi-mount-pods"))
+        .contains(mountPod)
+        .doesNotContain(claim.plugin());
     for (String policy : List.of("jfs-csi-cache-pods", "jfs-csi-mount-pods")) {
-      assertThat(policies.admittedBy(policy)).contains(mountPod, cachePod).doesNotContain("pod/app", claim.plugin());
+      assertThat(policies.admittedBy(policy))
+          .contains(mountPod, cachePod)
+          .doesNotContain("pod/app", claim.plugin());
     }
   }
 
@@ -97,11 +102,14 @@ class ChartTest {
 
     uninstall(claim.box()).output();
 
-    MountedClaim.eventually(() -> assertThat(claim.kubectl("get", "pods", "-o", "name").output()).doesNotContain("jfs-csi"));
+    MountedClaim.eventually(() ->
+        assertThat(claim.kubectl("get", "pods", "-o", "name").output()).doesNotContain("jfs-csi"));
   }
 
   private static String podsNamed(MountedClaim claim, String application) {
-    return claim.kubectl("get", "pods", "-o", "name", "-l", "app.kubernetes.io/name=" + application).output();
+    return claim
+        .kubectl("get", "pods", "-o", "name", "-l", "app.kubernetes.io/name=" + application)
+        .output();
   }
 
   private static Command uninstall(Sandbox box, String... flags) {

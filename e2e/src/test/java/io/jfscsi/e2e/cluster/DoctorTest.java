@@ -108,7 +108,7 @@ class DoctorTest {
   }
 
   /** As a plugin of kubectl, which finds it on the path. */
-static Command doctor(Sandbox box, Object... arguments) {
+  static Command doctor(Sandbox box, Object... arguments) {
     String path = Checkout.built("dist/bin") + ":" + System.getenv("PATH");
     return box.cluster().kubectl("jfs", arguments, "-n", box.name()).env("PATH", path);
   }

@@ -1,11 +1,11 @@
 package io.jfscsi.e2e.cluster;
 
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Which running pods the installed policies mean, as {@code pod/NAME}. */
 record NetworkPolicies(Cluster cluster) {
@@ -19,17 +19,47 @@ record NetworkPolicies(Cluster cluster) {
   }
 
   private JsonNode spec(String policy) {
-    return new JsonMapper().readTree(cluster.kubectl("-n", Driver.NAMESPACE, "get", "networkpolicy", policy, "-o", "json").output()).path("spec");
+    return new JsonMapper()
+        .readTree(
+            cluster
+                .kubectl("-n", Driver.NAMESPACE, "get", "networkpolicy", policy, "-o", "json")
+                .output())
+        .path("spec");
   }
 
   private Stream<String> pods(JsonNode holder) {
     JsonNode selector = holder.path("podSelector");
-    Stream<String> labels = selector.path("matchLabels").propertyStream().map(label -> label.getKey() + "=" + label.getValue().asString());
-    Stream<String> expressions = selector.path("matchExpressions").valueStream()
-        .map(term -> "%s %s (%s)".formatted(term.path("key").asString(), term.path("operator").asString().toLowerCase(Locale.ROOT),
-            term.path("values").valueStream().map(JsonNode::asString).collect(Collectors.joining(","))));
-    return cluster.kubectl("get", "pods", "-o", "name", "-l", Stream.concat(labels, expressions).collect(Collectors.joining(",")))
-        .with(holder.has("namespaceSelector") ? "--all-namespaces" : "--namespace=" + Driver.NAMESPACE)
-        .output().lines();
+    Stream<String> labels =
+        selector
+            .path("matchLabels")
+            .propertyStream()
+            .map(label -> label.getKey() + "=" + label.getValue().asString());
+    Stream<String> expressions =
+        selector
+            .path("matchExpressions")
+            .valueStream()
+            .map(term ->
+                "%s %s (%s)"
+                    .formatted(
+                        term.path("key").asString(),
+                        term.path("operator").asString().toLowerCase(Locale.ROOT),
+                        term.path("values")
+                            .valueStream()
+                            .map(JsonNode::asString)
+                            .collect(Collectors.joining(","))));
+    return cluster
+        .kubectl(
+            "get",
+            "pods",
+            "-o",
+            "name",
+            "-l",
+            Stream.concat(labels, expressions).collect(Collectors.joining(",")))
+        .with(
+            holder.has("namespaceSelector")
+                ? "--all-namespaces"
+                : "--namespace=" + Driver.NAMESPACE)
+        .output()
+        .lines();
   }
 }

@@ -115,8 +115,9 @@ class SidecarModeTest {
     assertThat(box.shell("app", "touch /two/file").run().text()).contains("Read-only file system");
     assertThat(new StoredVolume(box).topLevel())
         .containsExactlyInAnyOrder("node2-one", "node2-two", "static");
-assertThat(new NetworkPolicies(box.cluster()).admittedBy("jfs-csi-cache-pods")).contains("pod/app");
-assertTheDoctorReachesBothSidecars(box);
+    assertThat(new NetworkPolicies(box.cluster()).admittedBy("jfs-csi-cache-pods"))
+        .contains("pod/app");
+    assertTheDoctorReachesBothSidecars(box);
 
     box.kubectl(
             "exec",
@@ -146,13 +147,16 @@ assertTheDoctorReachesBothSidecars(box);
         .isEmpty();
     MountedClaim.eventually(() ->
         assertThat(box.kubectl("get", "secrets", "-o", "name").output())
-            .isEqualTo("secret/" + Sandbox.SECRET)); }
+            .isEqualTo("secret/" + Sandbox.SECRET));
+  }
 
-private static void assertTheDoctorReachesBothSidecars(Sandbox box) {
-assertThat(DoctorTest.doctor(box, "pod/app").output())
-.doesNotContain("FAIL", "not checked")
-.containsSubsequence("/node2-one", "/app answers", "takes and returns", "/node2-two", "/app answers");
-assertThat(DoctorTest.doctor(box, "mounts").output()).contains(box.name() + "/one", box.name() + "/two");
-assertThat(DoctorTest.doctor(box, "warmup", "pvc/one").output()).contains("Fetched");
-}
+  private static void assertTheDoctorReachesBothSidecars(Sandbox box) {
+    assertThat(DoctorTest.doctor(box, "pod/app").output())
+        .doesNotContain("FAIL", "not checked")
+        .containsSubsequence(
+            "/node2-one", "/app answers", "takes and returns", "/node2-two", "/app answers");
+    assertThat(DoctorTest.doctor(box, "mounts").output())
+        .contains(box.name() + "/one", box.name() + "/two");
+    assertThat(DoctorTest.doctor(box, "warmup", "pvc/one").output()).contains("Fetched");
+  }
 }
