@@ -22,7 +22,9 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -54,6 +56,24 @@ class AcrossMountsTest {
       Files.writeString(file, turn + "\n", CREATE, APPEND);
       assertThat(file).hasContent(expected.append(turn).append('\n').toString());
     }
+  }
+
+  @Test
+  void anAppendWithEarlierOnesStillBufferedKeepsWhatAnotherMountClosed() throws IOException {
+    try (var log = FileChannel.open(one.resolve("open-log"), CREATE, APPEND)) {
+      var lines = new ArrayList<String>();
+      for (int turn = 0; turn < 20; turn++) {
+        log.write(UTF_8.encode("one " + turn + "\n"));
+        Files.writeString(other.resolve("open-log"), "other " + turn + "\n", APPEND);
+        lines.addAll(List.of("one " + turn, "other " + turn));
+      }
+      log.write(UTF_8.encode("last\n"));
+      lines.add("last");
+      assertThat(Files.readAllLines(one.resolve("open-log")))
+          .containsExactlyInAnyOrderElementsOf(lines)
+          .endsWith("last");
+    }
+    assertThat(other.resolve("open-log")).hasSameBinaryContentAs(one.resolve("open-log"));
   }
 
   @Test
@@ -122,6 +142,18 @@ class AcrossMountsTest {
 
   @Test
   void aFileThatIsReplacedByRenameIsNeverMissingOrMixed() throws IOException {
+    TestVolume withTrash = rig.format();
+    readWhileReplaced(withTrash.mount(), withTrash.mount(), "(.)\\1{999}");
+  }
+
+  /** The version that a reader has found may go before it is read. */
+  @Test
+  void withNoTrashAFileThatIsReplacedByRenameIsAtWorstStale() throws IOException {
+    readWhileReplaced(one, other, "(.)\\1{999}|.*Stale file handle.*");
+  }
+
+  private static void readWhileReplaced(Mount one, Mount other, String expected)
+      throws IOException {
     Files.writeString(one.resolve("config"), "a".repeat(1000));
     var replacing =
         CompletableFuture.runAsync(() ->
@@ -132,19 +164,16 @@ class AcrossMountsTest {
                 .in(one.path())
                 .output());
     do {
-      assertThat(readOrStale(other.resolve("config"))).matches("(.)\\1{999}|.*Stale file handle.*");
+      assertThat(contentOrError(other.resolve("config"))).matches(expected);
     } while (!replacing.isDone());
     replacing.join();
   }
 
-  /** With no trash, the version that a reader has open may go before it is read. */
-  private static String readOrStale(Path file) throws IOException {
+  private static String contentOrError(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      try {
-        return new String(in.readNBytes(2000), UTF_8);
-      } catch (IOException e) {
-        return e.getMessage();
-      }
+      return new String(in.readNBytes(2000), UTF_8);
+    } catch (IOException e) {
+      return e.toString();
     }
   }
 

@@ -111,6 +111,7 @@ final class Applications implements AutoCloseable {
     String line = number + " " + random.nextLong() + "\n";
     assertThat(log.write(ByteBuffer.wrap(line.getBytes(UTF_8)))).isEqualTo(line.length());
     logRecord.append(line);
+    assertThat(log.size()).isEqualTo(logRecord.length());
   }
 
   private void save(int number, Random random) throws IOException {

@@ -11,6 +11,7 @@ import io.jfscsi.e2e.fixture.MetaEngine;
 import io.jfscsi.e2e.fixture.Mount;
 import io.jfscsi.e2e.fixture.Rig;
 import io.jfscsi.e2e.fixture.TestVolume;
+import io.jfscsi.e2e.fixture.Trees;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -30,6 +32,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * {@code -Dkills=N} lengthens the random run, and {@code -Dengine=REDIS} keeps it to one engine.
@@ -49,16 +52,10 @@ class KillTest {
           case BYTES_COPIED, EXTENT_RECORDED -> 151;
           default -> 11;
         };
-    Path path = rig.folder();
     Path plan =
         Files.writeString(rig.folder().resolve("plan"), "-Djfs.crash=" + step + ":" + passes);
-    Mount mount =
-        rig.mount(
-            Client.JFS
-                .command("mount", "--cache-dir", rig.folder(), volume.metaUrl(), path)
-                .env("JFS_JAVA_OPTS", "@" + plan),
-            path);
-    Applications applications = rig.closing(new Applications(path));
+    Mount mount = mountWithJavaOptions(volume, plan);
+    Applications applications = rig.closing(new Applications(mount.path()));
 
     for (int kills = 0; kills < 2; kills++) {
       ProcessHandle worker = servingWorker(mount);
@@ -95,6 +92,38 @@ class KillTest {
   static Stream<MetaEngine> engines() {
     return Stream.of(MetaEngine.values())
         .filter(engine -> System.getProperty("engine", engine.name()).equals(engine.name()));
+  }
+
+  /** The write spans three blocks, and the second pass through a step is in the middle of it. */
+  @ParameterizedTest
+  @ValueSource(strings = {"EXTENT_RECORDED:2", "BATCH_ENDED:1"})
+  void anAppendThatAKillInterruptsLandsOnce(String crash) throws IOException {
+    TestVolume volume = rig.format("--block-size=64K");
+    Path plan = Files.writeString(rig.folder().resolve("plan"), "-Djfs.crash=" + crash);
+    Mount mount = mountWithJavaOptions(volume, plan);
+    ProcessHandle worker = servingWorker(mount);
+    Files.writeString(plan, "");
+    byte[] bytes = Trees.randomBytes(1, 150_000);
+    try (FileChannel log =
+        FileChannel.open(
+            mount.resolve("log"),
+            StandardOpenOption.CREATE_NEW,
+            StandardOpenOption.APPEND,
+            StandardOpenOption.DSYNC)) {
+      assertThat(log.write(ByteBuffer.wrap(bytes))).isEqualTo(bytes.length);
+    }
+    assertThat(servingWorker(mount)).isNotEqualTo(worker);
+    assertThat(Arrays.mismatch(Files.readAllBytes(mount.resolve("log")), bytes)).isEqualTo(-1);
+  }
+
+  /** Each worker reads the file when it starts. */
+  private Mount mountWithJavaOptions(TestVolume volume, Path options) {
+    Path path = rig.folder();
+    return rig.mount(
+        Client.JFS
+            .command("mount", "--cache-dir", rig.folder(), volume.metaUrl(), path)
+            .env("JFS_JAVA_OPTS", "@" + options),
+        path);
   }
 
   @Test

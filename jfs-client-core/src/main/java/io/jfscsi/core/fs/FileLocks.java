@@ -44,6 +44,7 @@ public final class FileLocks {
       writes.flush(handle.inode());
     }
     if (lock.mode() != LockMode.UNLOCK) {
+      writes.placeAppends(handle.inode());
       handle.addLockOwner(owner);
     }
     meta.locks().setRange(caller, handle.inode(), owner, lock, wait);

@@ -8,10 +8,12 @@ import io.jfscsi.core.fs.read.FileReader;
 import io.jfscsi.core.fs.read.PieceReader;
 import io.jfscsi.core.fs.read.Walks;
 import io.jfscsi.core.fs.state.SharedState;
+import io.jfscsi.core.fs.write.AppendProgress;
 import io.jfscsi.core.fs.write.WriteBuffer;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.Contents;
+import io.jfscsi.core.meta.Lane;
 import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.meta.Seen;
 import io.jfscsi.core.meta.record.Attr;
@@ -51,7 +53,7 @@ public final class FileSystem implements AutoCloseable {
   private final Directories directories;
   private final Opening opening;
   private final FileLocks locks;
-  private volatile LongConsumer lostWrites = _ -> {};
+  private volatile LongConsumer outdated = _ -> {};
   private final boolean readingAhead;
   private final @Nullable SharedState privateState;
 
@@ -90,7 +92,7 @@ public final class FileSystem implements AutoCloseable {
     var files = new FileSystem(volume, options, state, false);
     files.handles.all().stream()
         .filter(handle -> !handle.isDirectory())
-        .forEach(handle -> files.meta.contents().retain(handle.inode()));
+        .forEach(files.opening::inherit);
     // The locks ended with the session, and others may have written since.
     Set<Long> forfeited = new HashSet<>();
     for (Handle handle : files.meta.session().lapsed() ? files.handles.all() : List.<Handle>of()) {
@@ -104,11 +106,11 @@ public final class FileSystem implements AutoCloseable {
   }
 
   /**
-   * Sets who hears of the inodes whose pending writes were dropped, and so must forget copies of
-   * them.
+   * Sets who hears of the inodes whose pending writes were dropped or went to another offset, and
+   * so must forget copies of them.
    */
-  public void onLostWrites(LongConsumer listener) {
-    lostWrites = listener;
+  public void onOutdated(LongConsumer listener) {
+    outdated = listener;
   }
 
   public Metadata meta() {
@@ -166,7 +168,7 @@ public final class FileSystem implements AutoCloseable {
         new Node(
             seen.inode(),
             attr.edit()
-                .length(Math.max(attr.length(), pending.end()))
+                .length(pending.length(attr.length()))
                 .mtime(pending.mtime())
                 .ctime(ctime)
                 .build()),
@@ -191,6 +193,7 @@ public final class FileSystem implements AutoCloseable {
     if (readingAhead && !handle.wasRead.get() && !handle.wasRead.getAndSet(true)) {
       walks.reading(handle.inode());
     }
+    placeAppendsBefore(handle.inode(), offset + into.byteSize());
     int count = reader.read(handle.inode(), handle.readahead, offset, into);
     meta.attributes().accessed(handle.inode());
     return count;
@@ -200,18 +203,8 @@ public final class FileSystem implements AutoCloseable {
    * Returns once the bytes are in the buffer. {@link #flush} tells whether they reached the volume.
    */
   public void write(Handle handle, long offset, MemorySegment data) throws FsException {
-    if (!handle.isWritable()) {
-      throw new FsException(Errno.EBADF, "the file is not open for writing");
-    }
-    if (offset < 0 || data.byteSize() >= Slice.FILE_LIMIT_BYTES - offset) {
-      throw new FsException(
-          offset < 0 ? Errno.EINVAL : Errno.EFBIG, "offsets run from 0 to 128 PiB");
-    }
-    Attr attr = meta.attributes().get(handle.inode()).attr();
-    if (attr.has(Attr.IMMUTABLE)) {
-      throw new FsException(Errno.EPERM, "the file is immutable");
-    }
-    meta.contents().requireRoom(handle.inode(), attr, offset + data.byteSize());
+    Attr attr = requireWritable(handle, offset, data.byteSize());
+    placeAppendsBefore(handle.inode(), offset + data.byteSize());
     for (long done = 0; done < data.byteSize(); done += WriteBuffer.MAX_WRITE_BYTES) {
       writes.write(
           handle.inode(),
@@ -223,13 +216,53 @@ public final class FileSystem implements AutoCloseable {
   }
 
   /**
-   * Where an append goes. The first since the last commit asks the engine, so it follows whatever
-   * another client has closed.
+   * As {@link #write}, at wherever the file ends when the bytes are committed. Returns the offset
+   * that they will have if no other client changes the file's length.
    */
-  public long end(long inode) throws FsException {
-    return writes.pending(inode) == null
-        ? meta.attributes().fetch(inode).length()
-        : attributes(inode).attr().length();
+  public long append(Handle handle, MemorySegment data) throws FsException {
+    return append(handle, data, AppendProgress.unshared());
+  }
+
+  /** The same for a request that a successor may repeat: it then adds only what is missing. */
+  public long append(Handle handle, MemorySegment data, Lane lane, long request)
+      throws FsException {
+    return append(handle, data, writes.progressOf(lane, request));
+  }
+
+  private long append(Handle handle, MemorySegment data, AppendProgress progress)
+      throws FsException {
+    long length = attributes(handle.inode()).attr().length();
+    Attr attr = requireWritable(handle, length, data.byteSize());
+    writes.append(handle.inode(), length, data, attr.tier(), handle::requireNoLostWrite, progress);
+    return length;
+  }
+
+  /** Returns the file's committed attributes. */
+  private Attr requireWritable(Handle handle, long offset, long length) throws FsException {
+    if (!handle.isWritable()) {
+      throw new FsException(Errno.EBADF, "the file is not open for writing");
+    }
+    if (offset < 0 || length >= Slice.FILE_LIMIT_BYTES - offset) {
+      throw new FsException(
+          offset < 0 ? Errno.EINVAL : Errno.EFBIG, "offsets run from 0 to 128 PiB");
+    }
+    Attr attr = meta.attributes().get(handle.inode()).attr();
+    if (attr.has(Attr.IMMUTABLE)) {
+      throw new FsException(Errno.EPERM, "the file is immutable");
+    }
+    meta.contents().requireRoom(handle.inode(), attr, offset + length);
+    return attr;
+  }
+
+  /** What lies past the committed length is not known until the pending appends have a place. */
+  private void placeAppendsBefore(long inode, long end) throws FsException {
+    if (writes.hasAppends(inode) && end > meta.attributes().get(inode).attr().length()) {
+      writes.flush(inode);
+    }
+  }
+
+  void placeAppends(long inode) {
+    writes.placeAppends(inode);
   }
 
   /** Returns when the file's earlier writes, through any handle, are in the store and committed. */
@@ -336,11 +369,16 @@ public final class FileSystem implements AutoCloseable {
 
   private final class Outcomes implements WriteBuffer.Listener {
     @Override
-    public void committed(long inode, List<Contents.Placed> records, Contents.Committed result) {
-      maps.committed(inode, records, result);
+    public void displaced(long inode) {
+      outdated.accept(inode);
+    }
+
+    @Override
+    public void committed(long inode, Contents.Committed result) {
+      maps.committed(inode, result);
       committedAt.set(stripe(inode), System.nanoTime());
       var added = new HashMap<Integer, Integer>();
-      records.forEach(record -> added.merge(record.index(), 1, Integer::sum));
+      result.records().forEach(record -> added.merge(record.index(), 1, Integer::sum));
       result
           .chunkLengths()
           .forEach((index, total) ->
@@ -360,7 +398,7 @@ public final class FileSystem implements AutoCloseable {
       handles.all().stream()
           .filter(handle -> handle.inode() == inode)
           .forEach(handle -> handle.fail(errno));
-      lostWrites.accept(inode);
+      outdated.accept(inode);
     }
   }
 }

@@ -54,6 +54,10 @@ public final class Opening {
    */
   public Opened open(Caller caller, long inode, int flags, long request, boolean byName)
       throws FsException {
+    // Only a caller that does nothing but append has no use for the file's true length.
+    if ((flags & (3 | Handle.APPEND)) != (Handle.WRITE_ONLY | Handle.APPEND)) {
+      files.placeAppends(inode);
+    }
     meta.contents().retain(inode);
     try {
       Attr attr = current(inode, byName);
@@ -67,19 +71,13 @@ public final class Opening {
               | ((flags & 3) != Handle.READ_ONLY || truncate ? Access.WRITE : 0);
       meta.contents()
           .requireOpenable(
-              caller,
-              attr,
-              access,
-              (flags & Handle.APPEND) != 0 && !truncate,
-              () ->
-                  files.handles().all().stream()
-                      .anyMatch(open -> open.inode() == inode && open.isWritable()));
+              caller, new Node(inode, attr), access, (flags & Handle.APPEND) != 0 && !truncate);
       if (truncate) {
         var change = new AttrChange().length(0).byHandle();
         attr =
             files.setAttributes(caller, inode, caller.isRoot() ? change : change.killPrivileges());
       }
-      return new Opened(files.handles().add(inode, flags, request, false), attr);
+      return new Opened(addHandle(inode, flags, request), attr);
     } catch (FsException | RuntimeException e) {
       meta.contents().release(inode);
       throw e;
@@ -154,11 +152,28 @@ public final class Opening {
 
   private Opened adopt(Node node, int flags, long request) throws FsException {
     try {
-      return new Opened(files.handles().add(node.inode(), flags, request, false), node.attr());
+      return new Opened(addHandle(node.inode(), flags, request), node.attr());
     } catch (FsException e) {
       meta.contents().release(node.inode());
       throw e;
     }
+  }
+
+  private Handle addHandle(long inode, int flags, long request) throws FsException {
+    return markIfWriter(files.handles().add(inode, flags, request, false));
+  }
+
+  /** Takes on a file that a predecessor opened. */
+  void inherit(Handle handle) {
+    meta.contents().retain(handle.inode());
+    markIfWriter(handle);
+  }
+
+  private Handle markIfWriter(Handle handle) {
+    if (handle.isWritable()) {
+      meta.contents().markWriter(handle.inode());
+    }
+    return handle;
   }
 
   public Handle openDirectory(long inode, long request) throws FsException {

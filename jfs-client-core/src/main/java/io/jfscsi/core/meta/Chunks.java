@@ -9,6 +9,7 @@ import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Slice;
+import io.jfscsi.core.meta.record.StoredSlice;
 import io.jfscsi.core.meta.record.Time;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -56,6 +57,21 @@ public final class Chunks {
   /** Other clients keep cached pages while mtime holds, so a change of content never repeats it. */
   static Time newMtime(Attr old, Time time) {
     return time.equals(old.mtime()) ? time.next() : time;
+  }
+
+  /** The records that put a whole slice at an offset in a file. */
+  static List<Contents.Placed> place(StoredSlice slice, long offset) {
+    var records = new ArrayList<Contents.Placed>();
+    for (int done = 0; done < slice.sizeBytes(); ) {
+      int position = positionOf(offset + done);
+      int length = Math.min(slice.sizeBytes() - done, Slice.CHUNK_BYTES - position);
+      records.add(
+          new Contents.Placed(
+              indexOf(offset + done),
+              new Slice(position, slice.id(), slice.sizeBytes(), done, length)));
+      done += length;
+    }
+    return records;
   }
 
   static void requireFile(Attr attr) throws FsException {

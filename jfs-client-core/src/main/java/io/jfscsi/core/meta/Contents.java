@@ -10,7 +10,6 @@ import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.FileType;
-import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
@@ -26,7 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
+import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +58,8 @@ public final class Contents {
    * @param before the attributes that it replaced; null if a predecessor had applied it
    * @param chunkLengths the number of records now in each chunk, by index; empty if unknown
    */
-  public record Committed(@Nullable Attr before, Attr attr, Map<Integer, Integer> chunkLengths) {}
+  public record Committed(
+      @Nullable Attr before, Attr attr, List<Placed> records, Map<Integer, Integer> chunkLengths) {}
 
   private final Context context;
   private final Chunks chunks;
@@ -79,6 +79,11 @@ public final class Contents {
    */
   public void retain(long inode) {
     context.open().retain(inode);
+  }
+
+  /** Lets a retained file be opened for writing until its last release, even in the trash. */
+  public void markWriter(long inode) {
+    context.open().markWriter(inode);
   }
 
   /** Undoes a {@link #retain}. The last one deletes a file that was unlinked meanwhile. */
@@ -112,14 +117,14 @@ public final class Contents {
   }
 
   /** Refuses an open with these {@link Access} bits that permissions, flags or the trash forbid. */
-  public void requireOpenable(
-      Caller caller, Attr attr, int access, boolean append, BooleanSupplier heldForWriting)
+  public void requireOpenable(Caller caller, Node file, int access, boolean append)
       throws FsException {
+    Attr attr = file.attr();
     context.access().require(caller, attr, access);
     if ((access & Access.WRITE) != 0) {
       context.session().requireWritable();
       // A file that was unlinked while open can be opened again through /proc.
-      if (attr.parent() < Inodes.TRASH || !heldForWriting.getAsBoolean()) {
+      if (!context.open().hasWriter(file.inode())) {
         Access.requireOutsideTrash(attr);
       }
       if (!append || attr.has(Attr.IMMUTABLE)) {
@@ -182,6 +187,18 @@ public final class Contents {
    */
   public Committed commit(Caller caller, long inode, List<Placed> records, Time mtime)
       throws FsException {
+    return commit(caller, inode, _ -> records, mtime);
+  }
+
+  /** As {@link #commit}, for a slice that goes wherever the file ends at that instant. */
+  public Committed append(Caller caller, long inode, StoredSlice slice, Time mtime)
+      throws FsException {
+    return commit(caller, inode, length -> Chunks.place(slice, length), mtime);
+  }
+
+  private Committed commit(
+      Caller caller, long inode, LongFunction<List<Placed>> recordsForLength, Time mtime)
+      throws FsException {
     var lengths = new HashMap<Integer, Integer>();
     var before = new AtomicReference<@Nullable Attr>();
     Effect effect =
@@ -193,6 +210,7 @@ public final class Contents {
                   Attr old = txn.inode(inode);
                   Chunks.requireFile(old);
                   locks.requireStillHeld(txn, inode);
+                  List<Placed> records = recordsForLength.apply(old.length());
                   var byChunk = new TreeMap<Integer, List<Slice>>();
                   long end = 0;
                   for (Placed record : records) {
@@ -223,9 +241,10 @@ public final class Contents {
                       applied
                           .chunkLengths()
                           .forEach((key, length) -> lengths.put(key.index(), length)));
-                  return Effect.on(inode, attr);
+                  return new Effect(new Node(inode, attr), old.length());
                 });
-    return new Committed(before.get(), effect.node().attr(), lengths);
+    return new Committed(
+        before.get(), effect.node().attr(), recordsForLength.apply(effect.count()), lengths);
   }
 
   /** As fallocate(2). No space is reserved in the store, but quotas are charged for the length. */

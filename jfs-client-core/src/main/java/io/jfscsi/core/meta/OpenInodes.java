@@ -11,6 +11,7 @@ final class OpenInodes {
   private final Map<Long, Integer> handles = new HashMap<>();
   private final Map<Long, Integer> pins = new HashMap<>();
   private final Set<Long> sustained = new HashSet<>();
+  private final Set<Long> withWriters = new HashSet<>();
 
   synchronized void retain(long inode) {
     awaitUnpinned(inode);
@@ -20,7 +21,19 @@ final class OpenInodes {
   /** Tells whether that was the last handle of an unlinked file. */
   synchronized boolean release(long inode) {
     awaitUnpinned(inode);
-    return decrement(handles, inode) && sustained.contains(inode);
+    if (!decrement(handles, inode)) {
+      return false;
+    }
+    withWriters.remove(inode);
+    return sustained.contains(inode);
+  }
+
+  synchronized void markWriter(long inode) {
+    withWriters.add(inode);
+  }
+
+  synchronized boolean hasWriter(long inode) {
+    return withWriters.contains(inode);
   }
 
   /** Tells whether the file is open, and keeps that true or false until the transaction ends. */

@@ -7,6 +7,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.record.Slice;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
@@ -90,6 +91,24 @@ class CompactionTest extends FilesFixture {
     assertThat(client.records(handle)).extracting(Slice::sizeBytes).containsExactly(40, 40);
     assertThat(client.files().seek(handle, 0, true)).isEqualTo(20);
     assertThat(client.files().seek(handle, 20, false)).isEqualTo(30 * MIB);
+  }
+
+  @Test
+  void aCompactionWhoseSourcesAnotherOneDeletedIsNoError() throws Exception {
+    Client slow = client();
+    Client fast = client();
+    Handle log = fast.open("log");
+    byte[] data = appendAndCommit(fast, log, 0, 3);
+    slow.watched().hold();
+    var compacting = new FutureTask<>(() -> slow.files().compact(log.inode(), 0));
+    Thread.ofPlatform().daemon().start(compacting);
+    await().atMost(PATIENCE).until(() -> slow.watched().requests.get() > 0);
+    fast.files().compact(log.inode());
+    await().atMost(PATIENCE).until(() -> storedBytes(fast), size -> size == data.length);
+    slow.watched().release();
+
+    assertThat(compacting.get()).isTrue();
+    assertThat(slow.read("log", 0, 100)).isEqualTo(data);
   }
 
   @Test

@@ -94,6 +94,11 @@ class FileModelTest extends FilesFixture {
       }
       case 5 -> files.compact(handle.inode(), random.nextInt(2));
       case 6, 7 -> files.flush(handle);
+      case 8, 9, 10, 11, 12 -> {
+        byte[] data = bytes(random.nextLong(), Math.min(count, SPAN - length));
+        client.append(handle, data);
+        store(length, data);
+      }
       default -> {
         byte[] data = bytes(random.nextLong(), count);
         client.write(handle, BASE + at, data);

@@ -58,6 +58,10 @@ abstract class FilesFixture {
       files.write(handle, offset, MemorySegment.ofArray(data));
     }
 
+    void append(Handle handle, byte[] data) throws FsException {
+      files.append(handle, MemorySegment.ofArray(data));
+    }
+
     void commit(Handle handle, long offset, byte[] data) throws FsException {
       write(handle, offset, data);
       files.flush(handle);

@@ -38,7 +38,8 @@ class WriteFaultsTest extends FilesFixture {
     assertThat(client().read("log", 0, 2 * MIB)).isEqualTo(first);
 
     Handle again = writer.open("log");
-    writer.commit(again, writer.files().end(log.inode()), first);
+    writer.append(again, first);
+    writer.files().flush(again);
     assertThat(client().read("log", first.length, MIB)).isEqualTo(first);
   }
 

@@ -7,6 +7,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.record.Attr;
+import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Time;
 import java.time.Duration;
 import java.util.List;
@@ -104,7 +105,7 @@ abstract class PermissionRules extends MetadataFixture {
     refuses(Errno.EPERM, () -> meta.contents().fallocate(ROOT, file, Contents.ZERO_RANGE, 0, 1));
     refuses(
         Errno.EPERM,
-        () -> meta.contents().requireOpenable(ROOT, attr, Access.WRITE, false, () -> false));
+        () -> meta.contents().requireOpenable(ROOT, new Node(file, attr), Access.WRITE, false));
     set(file, new AttrChange().flags(0));
     unlink(TOP, "f");
   }

@@ -8,6 +8,7 @@ import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.Inodes;
+import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Slice;
 import java.time.Duration;
 import java.time.Instant;
@@ -68,7 +69,8 @@ abstract class TrashRules extends MetadataFixture {
     refuses(Errno.EPERM, () -> other.attributes().set(ROOT, file, new AttrChange().length(0)));
     refuses(
         Errno.EPERM,
-        () -> meta.contents().requireOpenable(ROOT, attr(file), Access.WRITE, false, () -> false));
+        () ->
+            meta.contents().requireOpenable(ROOT, new Node(file, attr(file)), Access.WRITE, false));
     rename(hour, name, TOP, "back", 0);
     assertThat(at("back")).isEqualTo(file);
   }

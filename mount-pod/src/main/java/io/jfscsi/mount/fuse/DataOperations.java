@@ -7,6 +7,7 @@ import io.jfscsi.core.fs.Handle;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.metrics.MountMetrics;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
 /** Requests about the bytes of an open file. */
@@ -39,11 +40,16 @@ record DataOperations(Served served) {
       if ((request.intAt(20) & WRITE_KILLS_PRIVILEGES) != 0) {
         dropPrivileges(request);
       }
-      boolean moved = (flags & Handle.APPEND) != 0 && moveToEnd(request);
-      served.files().write(handle, request.longAt(8), request.dataAt(40, size));
-      if (moved || request.isReplayed()) {
-        served.kernel().inodeChanged(request.inode());
-        served.kernel().dropPagesSoon(request.inode());
+      long offset = request.longAt(8);
+      MemorySegment data = request.dataAt(40, size);
+      if ((flags & Handle.APPEND) != 0) {
+        offset = served.files().append(handle, data, request.lane(), request.unique());
+      } else {
+        served.files().write(handle, offset, data);
+      }
+      // The kernel appends at the size it remembers, which another mount may have outdated.
+      if (offset != request.longAt(8) || request.isReplayed()) {
+        served.kernel().contentChanged(request.inode());
       }
       if ((flags & O_DSYNC) != 0) {
         served.files().flush(handle);
@@ -51,18 +57,6 @@ record DataOperations(Served served) {
       MountMetrics.WRITES.observe(size);
     }
     request.reply().putInt(size).putInt(0);
-  }
-
-  /**
-   * The kernel appends at the size it remembers, which another mount may have outdated. The request
-   * becomes a plain write, so that a successor repeats it at the same place.
-   */
-  private boolean moveToEnd(Request request) throws FsException {
-    long end = served.files().end(request.inode());
-    boolean moved = end != request.longAt(8);
-    request.amendLong(8, end);
-    request.amendInt(32, request.intAt(32) & ~Handle.APPEND);
-    return moved;
   }
 
   private void dropPrivileges(Request request) throws FsException {

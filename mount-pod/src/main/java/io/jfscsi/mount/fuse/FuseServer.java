@@ -75,7 +75,7 @@ public final class FuseServer implements AutoCloseable {
     data = new DataOperations(served);
     locks = new LockOperations(served, threads);
     volume.meta().listen(kernel);
-    files.onLostWrites(kernel::dropPagesSoon);
+    files.onOutdated(kernel::contentChanged);
   }
 
   private record ControlHost(FileSystem files, KernelCache kernel) implements Host {

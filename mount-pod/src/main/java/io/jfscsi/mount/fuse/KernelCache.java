@@ -121,7 +121,9 @@ final class KernelCache implements ChangeListener {
     awaited.dropPages(inode).join();
   }
 
-  void dropPagesSoon(long inode) {
+  /** Drops the file's attributes now, and its pages soon. */
+  void contentChanged(long inode) {
+    inodeChanged(inode);
     pagesChecked.set(index(inode), 0);
     var _ = background.dropPages(inode);
   }

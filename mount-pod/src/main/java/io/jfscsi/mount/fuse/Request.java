@@ -155,17 +155,6 @@ final class Request {
     return memory.asSlice(BODY + offset, length);
   }
 
-  /** Changes what a successor would find, after all earlier changes. */
-  void amendInt(int offset, int value) {
-    VarHandle.storeStoreFence();
-    in.putInt(BODY + offset, value);
-    VarHandle.storeStoreFence();
-  }
-
-  void amendLong(int offset, long value) {
-    in.putLong(BODY + offset, value);
-  }
-
   /** Starts the reply anew. It may have a few structs. */
   ByteBuffer reply() {
     replyStart = SHORT_REPLY;

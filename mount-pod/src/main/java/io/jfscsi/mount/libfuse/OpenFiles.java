@@ -26,7 +26,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import jnr.ffi.Pointer;
 import jnr.ffi.Struct;
 import ru.serce.jnrfuse.FuseFillDir;
@@ -59,8 +58,6 @@ final class OpenFiles {
    * equals.
    */
   private final Map<Long, Long> virtual = new ConcurrentHashMap<>();
-
-  private final Object[] appenders = Stream.generate(Object::new).limit(64).toArray();
 
   OpenFiles(Tree tree, boolean pageCache) {
     this.tree = tree;
@@ -155,20 +152,13 @@ final class OpenFiles {
     if ((flags & Handle.APPEND) == 0) {
       files.write(handle, offset, data);
     } else {
-      append(handle, data);
+      files.append(handle, data);
     }
     if ((flags & O_DSYNC) != 0) {
       files.flush(handle);
     }
     MountMetrics.WRITES.observe((int) data.byteSize());
     return (int) data.byteSize();
-  }
-
-  /** To the kernel each hard link is a file of its own, so it does not keep their appends apart. */
-  private void append(Handle handle, MemorySegment data) throws FsException {
-    synchronized (appenders[Math.floorMod(handle.inode(), appenders.length)]) {
-      files.write(handle, files.end(handle.inode()), data);
-    }
   }
 
   void truncate(Caller caller, FuseFileInfo info, long length) throws FsException {

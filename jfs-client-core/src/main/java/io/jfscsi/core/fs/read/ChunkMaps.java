@@ -82,7 +82,7 @@ public final class ChunkMaps {
   }
 
   /** Carries the lists over a commit of our own, if they were current just before it. */
-  public void committed(long inode, List<Contents.Placed> records, Contents.Committed result) {
+  public void committed(long inode, Contents.Committed result) {
     files
         .asMap()
         .computeIfPresent(
@@ -92,7 +92,7 @@ public final class ChunkMaps {
                 return null;
               }
               var lists = new HashMap<Integer, List<Slice>>();
-              for (Contents.Placed record : records) {
+              for (Contents.Placed record : result.records()) {
                 ChunkMap map = old.chunks().get(record.index());
                 if (map != null) {
                   lists

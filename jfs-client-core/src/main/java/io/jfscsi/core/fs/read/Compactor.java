@@ -20,6 +20,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -158,7 +159,16 @@ public final class Compactor implements AutoCloseable {
     if (compacted.size() >= replaced.size()) {
       return false;
     }
-    copy(sources, new StoredSlice(id, size), view.attr().tier());
+    try {
+      copy(sources, new StoredSlice(id, size), view.attr().tier());
+    } catch (FsException e) {
+      // Another compaction or a truncation got there first, and has deleted the sources.
+      if (e.errno() == Errno.ENOENT
+          && Collections.indexOfSubList(contents.chunk(inode, index).slices(), records) != 0) {
+        return true;
+      }
+      throw e;
+    }
     boolean changed = contents.replace(inode, index, records, kept, compacted);
     maps.forget(inode);
     SIZES.observe(size);

@@ -21,9 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes to one file that are committed together. Scattered writes share a slice, so they cost a
- * few large uploads rather than one each. Its writer's lock guards it.
+ * few large uploads rather than one each. A batch of appends holds nothing else; its offsets count
+ * from 0, and only its commit gives it a place in the file. Its writer's lock guards it.
  */
 final class Batch {
+  static final long NO_APPENDS = -1;
+
   private static final int MAX_EXTENTS = 4096;
   private static final int MAX_STREAMS = 8;
   private static final int STREAM_WRITE_BYTES = 128 << 10;
@@ -65,6 +68,15 @@ final class Batch {
   Time mtime() {
     long nanos = journal.batches.get(row, 3);
     return new Time(nanos / SECOND, (int) (nanos % SECOND));
+  }
+
+  boolean appends() {
+    return expectedOffset() != NO_APPENDS;
+  }
+
+  /** Where this client took the file to end when the batch began, or {@link #NO_APPENDS}. */
+  long expectedOffset() {
+    return journal.batches.get(row, 4);
   }
 
   Lane lane() {

@@ -10,6 +10,7 @@ import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.meta.record.Slices;
 import io.jfscsi.core.meta.record.StoredSlice;
+import io.jfscsi.core.meta.record.Time;
 import io.jfscsi.core.threads.Monitors;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -54,25 +55,9 @@ final class FileWriter {
     try {
       guard.check();
       for (long done = 0; done < data.byteSize(); ) {
-        Batch batch = batches.isEmpty() || batches.getLast().sealed ? null : batches.getLast();
-        PendingSlice slice =
-            batch == null ? null : batch.sliceFor(offset + done, data.byteSize() - done);
-        long id = slice == null ? buffer.contents.newSliceId() : slice.id;
-        if (batch == null) {
-          batch = buffer.newBatch(inode, tier);
-          batches.addLast(batch);
-        }
-        slice = batch.slice(id);
-        done += batch.add(slice, offset + done, data.asSlice(done), buffer.frames);
-        show(batch);
-        if (slice.sizeBytes % buffer.blockBytes == 0) {
-          sendLater(
-              batch,
-              Objects.requireNonNull(slice.unsent.get(slice.sizeBytes / buffer.blockBytes - 1)));
-        }
-        if (batch.isFull(slice)) {
-          finishLater(batch);
-        }
+        Batch batch = openBatch(tier, Batch.NO_APPENDS, 0);
+        done += add(batch, offset + done, data.asSlice(done));
+        show(batch, 0);
       }
       return true;
     } finally {
@@ -80,16 +65,98 @@ final class FileWriter {
     }
   }
 
-  private void show(Batch batch) {
-    WriteBuffer.Pending shown = pending;
+  /** As {@link #write}. All goes into one batch, so no other client's append can land inside it. */
+  synchronized boolean append(
+      long length, MemorySegment data, int tier, WriteBuffer.Guard guard, AppendProgress progress)
+      throws FsException {
+    if (retired) {
+      return false;
+    }
+    try {
+      guard.check();
+      long offset = pending instanceof WriteBuffer.Pending shown ? shown.length(length) : length;
+      Batch batch = openBatch(tier, offset, data.byteSize());
+      progress.enter(batch);
+      try {
+        for (long done = 0; done < data.byteSize(); ) {
+          done += add(batch, batch.end(), data.asSlice(done));
+          show(batch, offset + done);
+        }
+      } finally {
+        progress.leave(batch);
+      }
+      return true;
+    } finally {
+      retireIfEmpty();
+    }
+  }
+
+  /**
+   * The last batch if it is open, of this kind and has room for the appended bytes, or a new one.
+   */
+  private Batch openBatch(int tier, long appendOffset, long appendedBytes) {
+    boolean appends = appendOffset != Batch.NO_APPENDS;
+    Batch last = batches.peekLast();
+    if (last != null && !last.sealed) {
+      if (last.appends() == appends
+          && (!appends || last.end() + appendedBytes <= Slice.CHUNK_BYTES)) {
+        return last;
+      }
+      finishLater(last);
+    }
+    batches.addLast(buffer.newBatch(inode, tier, appendOffset));
+    return batches.getLast();
+  }
+
+  /** Adds the data's start, and tells how much that was. */
+  private int add(Batch batch, long offset, MemorySegment data) throws FsException {
+    PendingSlice slice = batch.sliceFor(offset, data.byteSize());
+    if (slice == null) {
+      slice = batch.slice(buffer.contents.newSliceId());
+    }
+    int count = batch.add(slice, offset, data, buffer.frames);
+    if (slice.sizeBytes % buffer.blockBytes == 0) {
+      sendLater(
+          batch, Objects.requireNonNull(slice.unsent.get(slice.sizeBytes / buffer.blockBytes - 1)));
+    }
+    if (batch.isFull(slice)) {
+      finishLater(batch);
+    }
+    return count;
+  }
+
+  private void show(Batch batch, long appendedEnd) {
+    WriteBuffer.Pending shown =
+        Objects.requireNonNullElse(pending, new WriteBuffer.Pending(0, 0, batch.mtime()));
     pending =
         new WriteBuffer.Pending(
-            Math.max(shown == null ? 0 : shown.end(), batch.end()), batch.mtime());
+            Math.max(shown.end(), batch.appends() ? 0 : batch.end()),
+            Math.max(shown.appendedEnd(), appendedEnd),
+            batch.mtime());
+  }
+
+  /** Works out anew what the batches add to a file of this length. */
+  private void showAll(long committedLength) {
+    long end = 0;
+    long appendedEnd = 0;
+    Time mtime = null;
+    for (Batch batch : batches) {
+      if (batch.end() == 0) {
+        continue;
+      }
+      mtime = batch.mtime();
+      if (batch.appends()) {
+        appendedEnd = Math.max(committedLength, Math.max(end, appendedEnd)) + batch.end();
+      } else {
+        end = Math.max(end, batch.end());
+      }
+    }
+    pending = mtime == null ? null : new WriteBuffer.Pending(end, appendedEnd, mtime);
   }
 
   synchronized void adopt(Batch batch) {
     batches.addLast(batch);
-    show(batch);
+    show(batch, batch.appends() ? batch.expectedOffset() + batch.end() : 0);
   }
 
   /** Starts on the open batch if it has waited long enough, or whatever its age if {@code now}. */
@@ -200,7 +267,9 @@ final class FileWriter {
 
   private void commit(Batch batch) {
     List<Contents.Placed> records = batch.records();
-
+    boolean appends = batch.appends();
+    long expectedLength = batch.expectedOffset() + batch.end();
+    Contents.Committed committed = null;
     try {
       for (PendingSlice.Unsent block : unsent(batch)) {
         if (block.outcome.join() instanceof FsException failure) {
@@ -209,10 +278,14 @@ final class FileWriter {
       }
       Crashes.at(Crashes.Step.COMMIT_READY);
       if (!records.isEmpty()) {
-        Contents.Committed committed =
-            buffer.contents.commit(Caller.ROOT.on(batch.lane()), inode, records, batch.mtime());
+        Caller caller = Caller.ROOT.on(batch.lane());
+        committed =
+            appends
+                ? buffer.contents.append(
+                    caller, inode, records.getFirst().slice().stored(), batch.mtime())
+                : buffer.contents.commit(caller, inode, records, batch.mtime());
         Crashes.at(Crashes.Step.COMMITTED);
-        buffer.listener.committed(inode, records, committed);
+        buffer.listener.committed(inode, committed);
       }
     } catch (FsException e) {
       fail(e);
@@ -223,6 +296,12 @@ final class FileWriter {
     }
     synchronized (this) {
       batches.removeFirst().erase();
+      if (committed != null) {
+        showAll(committed.attr().length());
+      }
+    }
+    if (appends && committed != null && committed.attr().length() != expectedLength) {
+      buffer.listener.displaced(inode);
     }
     delete(batch.slicesOutside(records));
   }
@@ -280,7 +359,11 @@ final class FileWriter {
     int to = from + (int) into.byteSize();
     var written = new ArrayList<Slice>();
     var owners = new HashMap<Long, PendingSlice>();
-    batches.forEach(batch -> batch.collect(chunk, from, to, written, owners));
+    for (Batch batch : batches) {
+      if (!batch.appends()) {
+        batch.collect(chunk, from, to, written, owners);
+      }
+    }
     var elsewhere = new ArrayList<Slice>();
     for (Slice piece : Overlay.visible(written, from, to)) {
       PendingSlice slice = owners.get(piece.id());

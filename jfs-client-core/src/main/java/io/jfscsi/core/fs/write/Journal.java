@@ -17,9 +17,9 @@ final class Journal {
   static final int BATCHES = Lane.LIMIT / 2;
 
   private static final int EXTENTS = 1 << 16;
-  private static final int LANE_FIELD = 4;
+  private static final int LANE_FIELD = 5;
 
-  /** Serial, inode, tier, time of the last write in nanoseconds, lane. */
+  /** Serial, inode, tier, time of the last write in nanoseconds, expected offset, lane. */
   final Table batches;
 
   /**
@@ -30,7 +30,11 @@ final class Journal {
   /** Blocks that are not uploaded yet: serial of the batch, slice id, index, frame. */
   final Table blocks;
 
+  /** One entry for each of the lower half of the lanes, which requests use. */
+  private final MemorySegment appends;
+
   Journal(MemorySegment memory) {
+    appends = memory.asSlice(6 << 20, (long) (Lane.LIMIT - BATCHES) * AppendProgress.BYTES);
     batches = new Table(memory, BATCHES, LANE_FIELD + Lane.BYTES / 8);
     blocks = new Table(memory.asSlice(1 << 20), Frames.COUNT, 4);
     extents = new Table(memory.asSlice(2 << 20), EXTENTS, 6);
@@ -38,6 +42,11 @@ final class Journal {
 
   Lane lane(int batchRow) {
     return new Lane(Lane.LIMIT - BATCHES + batchRow, batches.tail(batchRow, LANE_FIELD));
+  }
+
+  AppendProgress append(int lane) {
+    return new AppendProgress(
+        appends.asSlice((long) lane * AppendProgress.BYTES, AppendProgress.BYTES));
   }
 
   /** A predecessor's batches, oldest first. */
@@ -63,6 +72,9 @@ final class Journal {
       if (batch == null || !batch.recoverBlock(row, frames)) {
         blocks.remove(row);
       }
+    }
+    for (int lane = 0; !found.isEmpty() && lane < Lane.LIMIT - BATCHES; lane++) {
+      append(lane).recover(found);
     }
     return found.values();
   }

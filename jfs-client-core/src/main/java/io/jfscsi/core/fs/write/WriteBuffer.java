@@ -5,6 +5,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.block.BlockStore;
 import io.jfscsi.core.fs.state.SharedState;
 import io.jfscsi.core.meta.Contents;
+import io.jfscsi.core.meta.Lane;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.meta.record.Time;
 import io.jfscsi.core.metrics.Metrics;
@@ -37,8 +38,17 @@ public final class WriteBuffer implements AutoCloseable {
   private static final Duration SWEEP = Duration.ofMillis(250);
   private static final int QUIET_SWEEPS = 20;
 
-  /** What a file's uncommitted writes add to its attributes. */
-  public record Pending(long end, Time mtime) {}
+  /**
+   * What a file's uncommitted writes add to its attributes.
+   *
+   * @param end of the writes at an offset
+   * @param appendedEnd of the appends if no other client gets in first, or 0 if there are none
+   */
+  public record Pending(long end, long appendedEnd, Time mtime) {
+    public long length(long committedLength) {
+      return Math.max(committedLength, Math.max(end, appendedEnd));
+    }
+  }
 
   /** Runs just before a write, at a moment when no earlier one can fail unseen. */
   public interface Guard {
@@ -47,7 +57,12 @@ public final class WriteBuffer implements AutoCloseable {
 
   /** Hears of each batch's end, before it stops counting as pending. */
   public interface Listener {
-    void committed(long inode, List<Contents.Placed> records, Contents.Committed result);
+    void committed(long inode, Contents.Committed result);
+
+    /**
+     * Appends were committed elsewhere than this client expected. Heard after they were pending.
+     */
+    void displaced(long inode);
 
     void failed(long inode, FsException cause);
   }
@@ -104,17 +119,45 @@ public final class WriteBuffer implements AutoCloseable {
   /** Waits while the buffer is full. */
   public void write(long inode, long offset, MemorySegment data, int tier, Guard guard)
       throws FsException {
-    admit(data.byteSize());
+    buffer(inode, data.byteSize(), writer -> writer.write(offset, data, tier, guard));
+  }
+
+  /**
+   * Buffers what the progress lacks of the data, for wherever the file ends at the commit. Waits
+   * while the buffer is full.
+   *
+   * @param length the file's, as far as this client knows
+   */
+  public void append(
+      long inode, long length, MemorySegment data, int tier, Guard guard, AppendProgress progress)
+      throws FsException {
+    while (progress.bufferedBytes() < data.byteSize()) {
+      long done = progress.bufferedBytes();
+      MemorySegment part = data.asSlice(done, Math.min(MAX_WRITE_BYTES, data.byteSize() - done));
+      buffer(inode, part.byteSize(), writer -> writer.append(length, part, tier, guard, progress));
+    }
+  }
+
+  /** The progress of a request that is journalled on this lane, which a successor finds too. */
+  public AppendProgress progressOf(Lane lane, long request) {
+    return journal.append(lane.id()).of(request);
+  }
+
+  private interface Writing {
+    /** False if that writer has ended. */
+    boolean with(FileWriter writer) throws FsException;
+  }
+
+  private void buffer(long inode, long bytes, Writing writing) throws FsException {
+    admit(bytes);
     try {
-      while (!writers
-          .computeIfAbsent(inode, _ -> new FileWriter(inode, this))
-          .write(offset, data, tier, guard)) {
+      while (!writing.with(writers.computeIfAbsent(inode, _ -> new FileWriter(inode, this)))) {
         Thread.onSpinWait();
       }
     } finally {
       synchronized (room) {
         admitted--;
-        admittedBytes -= data.byteSize();
+        admittedBytes -= bytes;
       }
       roomMade();
     }
@@ -169,9 +212,9 @@ public final class WriteBuffer implements AutoCloseable {
     }
   }
 
-  Batch newBatch(long inode, int tier) {
-    return new Batch(
-        journal, journal.batches.add(serial.incrementAndGet(), inode, tier), blockBytes);
+  Batch newBatch(long inode, int tier, long expectedOffset) {
+    int row = journal.batches.add(serial.incrementAndGet(), inode, tier, 0, expectedOffset);
+    return new Batch(journal, row, blockBytes);
   }
 
   void retire(long inode, FileWriter writer) {
@@ -206,7 +249,8 @@ public final class WriteBuffer implements AutoCloseable {
 
   /**
    * Copies the unsent bytes of a range in a chunk to their places in the segment. Returns the rest
-   * of the range: pieces that are in the store already, and holes where nothing is pending.
+   * of the range: pieces that are in the store already, and holes where nothing is pending. Appends
+   * have no place yet, and are left out.
    */
   public List<Slice> read(long inode, int chunk, int from, MemorySegment into) {
     FileWriter writer = writers.get(inode);
@@ -224,6 +268,17 @@ public final class WriteBuffer implements AutoCloseable {
     if (writer != null) {
       writer.flush();
     }
+  }
+
+  /** As {@link #flush} if the file has pending appends, for work that needs to know their place. */
+  public void placeAppends(long inode) {
+    if (hasAppends(inode)) {
+      flush(inode);
+    }
+  }
+
+  public boolean hasAppends(long inode) {
+    return pending(inode) instanceof Pending pending && pending.appendedEnd() > 0;
   }
 
   public void flushAll() {
