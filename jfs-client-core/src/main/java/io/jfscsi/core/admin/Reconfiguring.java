@@ -73,10 +73,9 @@ public final class Reconfiguring {
             true,
             before -> {
               Setting after = change.apply(before);
-              var limits = new Group.QuotaLimits(QuotaId.Kind.DIRECTORY);
               if (before.dirStats()
                   && !after.dirStats()
-                  && !engine.read(List.of(limits)).members(limits).isEmpty()) {
+                  && !engine.members(new Group.QuotaLimits(QuotaId.Kind.DIRECTORY)).isEmpty()) {
                 throw new FsException(
                     Errno.EINVAL, "directory quotas need the directory stats: delete them first");
               }

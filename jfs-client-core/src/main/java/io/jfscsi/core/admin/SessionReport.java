@@ -33,8 +33,7 @@ public record SessionReport(
       SessionReport session, List<Long> sustained, List<Long> flocks, List<Long> plocks) {}
 
   public static List<SessionReport> all(Engine engine) throws FsException {
-    var sessions = new Group.Sessions();
-    Map<Key.SessionExpiry, Long> expiries = engine.read(List.of(sessions)).members(sessions);
+    Map<Key.SessionExpiry, Long> expiries = engine.members(new Group.Sessions());
     Values infos =
         engine.read(
             expiries.keySet().stream().map(key -> new Key.SessionInfo(key.session())).toList());

@@ -2,13 +2,13 @@ package io.jfscsi.core.admin;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.control.ChunkBatches;
 import io.jfscsi.core.control.TreeWalk;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.util.ArrayList;
 import java.util.List;

@@ -68,9 +68,8 @@ public record VolumeStatus(JsonElement setting, List<SessionReport> sessions, St
   }
 
   private static Waiting waiting(Engine engine, Metadata meta) throws FsException {
-    var hours = new Group.Entries(Inodes.TRASH);
     Usage trash = Usage.NONE;
-    for (Entry hour : engine.read(List.of(hours)).members(hours).values()) {
+    for (Entry hour : engine.members(new Group.Entries(Inodes.TRASH)).values()) {
       trash = trash.plus(meta.trees().usageBelow(hour.inode()));
     }
     return new Waiting(

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.record.Node;
+import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.nio.ByteBuffer;
 import java.util.IntSummaryStatistics;

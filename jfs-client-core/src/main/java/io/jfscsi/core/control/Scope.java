@@ -105,9 +105,8 @@ public final class Scope {
   private List<Long> parents(Node node) throws FsException {
     List<Long> all = List.of(node.attr().parent());
     if (node.attr().parent() == 0) {
-      var links = new Group.Parents(node.inode());
       all =
-          engine.read(List.of(links)).members(links).entrySet().stream()
+          engine.members(new Group.Parents(node.inode())).entrySet().stream()
               .filter(link -> link.getValue() > 0)
               .map(link -> link.getKey().parent())
               .toList();

@@ -2,16 +2,15 @@ package io.jfscsi.core.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.gson.GsonBuilder;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.block.BlockOptions;
 import io.jfscsi.core.cache.CacheOptions;
+import io.jfscsi.core.console.Report;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.MetaOptions;
@@ -21,11 +20,11 @@ import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Time;
 import io.jfscsi.core.metrics.Metrics;
+import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.ClientVersion;
 import io.jfscsi.core.volume.Secrets;
 import io.jfscsi.core.volume.Volume;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -98,11 +97,6 @@ public final class VirtualFiles implements AutoCloseable {
   public @Nullable Node lookup(long parent, Bytes name) {
     Node node = name.length() > 0 && name.array()[0] == '.' ? byName.get(name) : null;
     return node != null && (parent == Inodes.ROOT || node.inode() == CONTROL) ? node : null;
-  }
-
-  /** What a listing of the root may add. */
-  public Map<Bytes, Node> entries() {
-    return Collections.unmodifiableMap(byName);
   }
 
   /** Only for an inode that {@link #isVirtual}. */
@@ -228,8 +222,7 @@ public final class VirtualFiles implements AutoCloseable {
     config.put("PrefixInternal", options.prefixed());
     config.put("Pid", ProcessHandle.current().pid());
     config.put("PPid", ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L));
-    return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(config)
-        + "\n";
+    return Report.toJson(config) + "\n";
   }
 
   private String cacheDirectories() {

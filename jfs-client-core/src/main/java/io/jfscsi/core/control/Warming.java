@@ -1,11 +1,11 @@
 package io.jfscsi.core.control;
 
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.block.BlockStore;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.record.Slice;
+import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.util.List;
 import java.util.Map;

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * the store.
  */
 public final class CacheGroup implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(CacheGroup.class);
+  private static final Logger LOG = LoggerFactory.getLogger(CacheGroup.class);
   private static final Metric.Counter RECEIVED =
       Metrics.counter("remotecache_received_bytes", "Bytes read from the cache group");
   private static final Metric.Counter FALLBACKS =
@@ -124,7 +124,7 @@ public final class CacheGroup implements AutoCloseable {
         "remotecache_members",
         "Members of the cache group that serve blocks and answer",
         group::members);
-    log.info(
+    LOG.info(
         "Joined cache group {} {}",
         options.name(),
         group.self == null ? "without sharing" : "at " + group.self);
@@ -263,14 +263,14 @@ public final class CacheGroup implements AutoCloseable {
         try {
           round();
         } catch (FsException e) {
-          log.warn("The cache group's list of members is not up to date: {}", e.getMessage());
+          LOG.warn("The cache group's list of members is not up to date: {}", e.getMessage());
         }
       }
       if (self != null) {
         roster.erase(self.id());
       }
     } catch (FsException | InterruptedException e) {
-      log.debug("The other members will remove this one's note", e);
+      LOG.debug("The other members will remove this one's note", e);
     }
   }
 

@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 
 /** Another member, as this one asks it. After a failure it is left alone for a while. */
 final class Peer implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(Peer.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
   private static final Metric.Counter ERRORS =
       Metrics.counter(
           "remotecache_errors",
@@ -107,7 +107,7 @@ final class Peer implements AutoCloseable {
       Duration rest = FIRST_REST.multipliedBy(1L << Math.min(failures, 4));
       failures = failures + 1;
       restUntilNanos = System.nanoTime() + rest.toNanos();
-      log.warn(
+      LOG.warn(
           "Not asking cache group member {} for {} s: {}",
           member,
           rest.toSeconds(),

@@ -28,7 +28,7 @@ final class PeerServer implements HttpListener.Handler {
   /** The member works, but the caller must ask the store itself. */
   static final int CANNOT_SERVE = 404;
 
-  private static final Logger log = LoggerFactory.getLogger(PeerServer.class);
+  private static final Logger LOG = LoggerFactory.getLogger(PeerServer.class);
   private static final Metric.Counter SENT =
       Metrics.counter("remotecache_sent_bytes", "Bytes served to the cache group");
   private static final Metric.Counter REFUSED =
@@ -72,7 +72,7 @@ final class PeerServer implements HttpListener.Handler {
     try {
       route(target, reply);
     } catch (FsException e) {
-      log.debug("Cannot serve {}: {}", target, e.getMessage());
+      LOG.debug("Cannot serve {}: {}", target, e.getMessage());
       refuse(CANNOT_SERVE, reply);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

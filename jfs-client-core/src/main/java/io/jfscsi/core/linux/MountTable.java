@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The mounts that this process sees. Reading them touches none, so a dead one cannot block it. */
@@ -39,6 +41,14 @@ public final class MountTable {
         .filter(mount -> mount.point().equals(point))
         .findFirst()
         .orElse(null);
+  }
+
+  /** The devices of all that is stacked at a point. */
+  public static Set<String> devicesAt(Path point, List<Mount> table) {
+    return table.stream()
+        .filter(mount -> mount.point().equals(point))
+        .map(Mount::device)
+        .collect(Collectors.toSet());
   }
 
   public static List<Mount> parse(String mountinfo) {

@@ -122,14 +122,6 @@ public final class UnixSocket implements AutoCloseable {
     }
   }
 
-  /** As {@link #receive()}, but gives up with a {@link java.net.SocketTimeoutException}. */
-  public @Nullable Message receive(Duration timeout) throws IOException {
-    if (!Libc.awaitReadable(descriptor, timeout)) {
-      throw new java.net.SocketTimeoutException("no answer within " + timeout.toMillis() + " ms");
-    }
-    return receive();
-  }
-
   /** The next message, or null once either end has closed. */
   public @Nullable Message receive() throws IOException {
     Libc.awaitReadable(descriptor, Duration.ofMillis(Integer.MAX_VALUE));

@@ -1,7 +1,7 @@
 package io.jfscsi.core.maintenance;
 
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
+import io.jfscsi.core.threads.Workers;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;

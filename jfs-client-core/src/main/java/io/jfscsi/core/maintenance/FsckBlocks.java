@@ -1,7 +1,6 @@
 package io.jfscsi.core.maintenance;
 
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Values;
@@ -9,6 +8,7 @@ import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.store.ObjectInfo;
+import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

@@ -2,7 +2,6 @@ package io.jfscsi.core.maintenance;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.fs.FileOptions;
 import io.jfscsi.core.fs.FileSystem;
@@ -12,6 +11,7 @@ import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.store.ObjectInfo;
+import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.time.Duration;
 import java.time.Instant;

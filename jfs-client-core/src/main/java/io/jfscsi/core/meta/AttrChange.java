@@ -81,10 +81,6 @@ public final class AttrChange {
     return this;
   }
 
-  public @Nullable Long newLength() {
-    return length;
-  }
-
   /**
    * Whether pending writes must be committed first, since they would change the length or the mtime
    * again.

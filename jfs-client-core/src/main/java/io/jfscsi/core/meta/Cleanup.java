@@ -41,15 +41,11 @@ public final class Cleanup {
     this.pruning = pruning;
   }
 
-  private <K extends Key<V>, V> Map<K, V> members(Group<K, V> group) throws FsException {
-    return engine.read(List.of(group)).members(group);
-  }
-
   /** Ends the sessions that have expired. */
   public void staleSessions() throws FsException {
     long now = Time.now().seconds();
     List<Long> stale =
-        members(new Group.Sessions()).entrySet().stream()
+        engine.members(new Group.Sessions()).entrySet().stream()
             .filter(session -> session.getValue() < now)
             .map(session -> session.getKey().session())
             .filter(id -> id != context.session().id())
@@ -62,7 +58,7 @@ public final class Cleanup {
 
   /** Drops a session's locks and unlinked files, and then the session. */
   void endSession(long session) throws FsException {
-    for (Key.Locked locked : members(new Group.LockedBy(session)).keySet()) {
+    for (Key.Locked locked : engine.members(new Group.LockedBy(session)).keySet()) {
       context
           .transactions()
           .run(txn -> {
@@ -78,7 +74,7 @@ public final class Cleanup {
             txn.delete(locked);
           });
     }
-    for (Key.Sustained sustained : members(new Group.SustainedBy(session)).keySet()) {
+    for (Key.Sustained sustained : engine.members(new Group.SustainedBy(session)).keySet()) {
       removal.releaseSustained(session, sustained.inode());
     }
     if (session == context.session().id()) {
@@ -215,7 +211,7 @@ public final class Cleanup {
 
   /** Empties the hourly trash directories that ended before a time. */
   public void trash(Instant before, LongConsumer progress) throws FsException {
-    for (Key.Edge hour : members(new Group.Entries(Inodes.TRASH)).keySet()) {
+    for (Key.Edge hour : engine.members(new Group.Entries(Inodes.TRASH)).keySet()) {
       Instant start = Trash.startOf(hour.name());
       if (start != null && start.plus(Duration.ofHours(1)).isBefore(before)) {
         try {
@@ -254,7 +250,8 @@ public final class Cleanup {
 
   /** Removes the clones that began before a time and were never finished. */
   public void unfinishedClones(Instant before) throws FsException {
-    for (Map.Entry<Key.Detached, Long> clone : members(new Group.DetachedNodes()).entrySet()) {
+    for (Map.Entry<Key.Detached, Long> clone :
+        engine.members(new Group.DetachedNodes()).entrySet()) {
       if (clone.getValue() <= before.getEpochSecond()) {
         pruning.discard(clone.getKey().inode(), count -> {});
       }

@@ -60,9 +60,8 @@ final class Courtesy {
     if (Math.abs(now - checked) > RECHECK_MILLIS && checkedAt.compareAndSet(checked, now)) {
       long newest = Objects.requireNonNullElse(engine.get(new Key.Count(Counter.SESSION)), 0L);
       if (newest != lastSession || now - listedAt > RELIST_MILLIS) {
-        var sessions = new Group.Sessions();
         List<Key.SessionInfo> infos =
-            engine.read(List.of(sessions)).members(sessions).keySet().stream()
+            engine.members(new Group.Sessions()).keySet().stream()
                 .map(key -> new Key.SessionInfo(key.session()))
                 .toList();
         Values values = engine.read(infos);

@@ -44,26 +44,28 @@ public final class Locks {
   /** Learns which locks a predecessor left to this process. */
   void inherit() throws FsException {
     var mine = new Group.LockedBy(session);
-    for (Key.Locked locked : context.engine().read(List.of(mine)).members(mine).keySet()) {
+    for (Key.Locked locked : context.engine().members(mine).keySet()) {
       long inode = locked.inode();
       if (locked.posix()) {
-        keep(plocks, inode, own(holders(new Group.Plocks(inode)), Key.Plock::owner));
+        keep(
+            plocks,
+            inode,
+            own(context.engine().members(new Group.Plocks(inode)), Key.Plock::owner));
       } else {
-        keep(flocks, inode, own(holders(new Group.Flocks(inode)), Key.Flock::owner));
+        keep(
+            flocks,
+            inode,
+            own(context.engine().members(new Group.Flocks(inode)), Key.Flock::owner));
       }
     }
   }
 
   public Map<Key.Flock, LockMode> flocksOn(long inode) throws FsException {
-    return holders(new Group.Flocks(context.root().in(inode)));
+    return context.engine().members(new Group.Flocks(context.root().in(inode)));
   }
 
   public Map<Key.Plock, List<RangeLock>> rangesOn(long inode) throws FsException {
-    return holders(new Group.Plocks(context.root().in(inode)));
-  }
-
-  private <K extends Key<V>, V> Map<K, V> holders(Group<K, V> group) throws FsException {
-    return context.engine().read(List.of(group)).members(group);
+    return context.engine().members(new Group.Plocks(context.root().in(inode)));
   }
 
   /** Whether this owner holds POSIX locks on the inode. Asks nobody. */

@@ -10,7 +10,6 @@ import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.metrics.Metrics;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -125,11 +124,9 @@ public final class Metadata implements AutoCloseable {
     }
     if (!options.readOnly() && options.session() != 0) {
       locks.inherit();
-      var sustained = new Group.SustainedBy(options.session());
       context
           .engine()
-          .read(List.of(sustained))
-          .members(sustained)
+          .members(new Group.SustainedBy(options.session()))
           .keySet()
           .forEach(key -> context.open().markSustained(key.inode(), true));
     }

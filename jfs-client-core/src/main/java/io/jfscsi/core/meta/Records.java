@@ -112,9 +112,8 @@ final class Records {
         return known.getKey();
       }
     }
-    var all = new Group.AclRules();
     int id = 0;
-    for (Map.Entry<Key.AclRule, Acl> stored : engine.read(List.of(all)).members(all).entrySet()) {
+    for (Map.Entry<Key.AclRule, Acl> stored : engine.members(new Group.AclRules()).entrySet()) {
       acls.put(stored.getKey().id(), stored.getValue());
       id = stored.getValue().equals(rule) ? stored.getKey().id() : id;
     }

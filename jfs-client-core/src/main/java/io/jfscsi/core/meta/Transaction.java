@@ -214,11 +214,6 @@ final class Transaction {
     writes.add(write);
   }
 
-  /** Records that the commit leaves a record with this value, for the cache to keep. */
-  <V> void leaves(Key<V> key, @Nullable V value) {
-    written.put(key, value);
-  }
-
   /** Marks a directory's entries as changed. Trash directories keep their attributes. */
   void touch(long directory, Attr attr, int nlinkDelta) {
     if (!Inodes.isTrash(directory)) {

@@ -5,13 +5,10 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
-import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.meta.record.Usage;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -107,45 +104,6 @@ public final class Trees {
     if (!node.attr().isDirectory()) {
       throw new FsException(Errno.ENOTDIR, "a part of '" + path + "' is not a directory");
     }
-  }
-
-  /** Whether an inode has a name at or below this client's root. */
-  public boolean contains(long inode) throws FsException {
-    long top = context.root().in(Inodes.ROOT);
-    var pending = new ArrayDeque<>(List.of(context.root().in(inode)));
-    var visited = new HashSet<Long>();
-    while (!pending.isEmpty()) {
-      long next = pending.pop();
-      if (next == top) {
-        return true;
-      }
-      if (visited.add(next)) {
-        pending.addAll(storedParents(next));
-      }
-    }
-    return false;
-  }
-
-  /** The directories that hold names of an inode. The root has none. */
-  public List<Long> parents(long inode) throws FsException {
-    return inode == Inodes.ROOT
-        ? List.of()
-        : storedParents(inode).stream().map(context.root()::out).toList();
-  }
-
-  private List<Long> storedParents(long inode) throws FsException {
-    Attr attr = context.records().fetch(new Key.Inode(inode));
-    if (attr == null || attr.nlink() == 0) {
-      return List.of();
-    }
-    if (attr.parent() != 0) {
-      return List.of(attr.parent());
-    }
-    var parents = new Group.Parents(inode);
-    return context.engine().read(List.of(parents)).members(parents).entrySet().stream()
-        .filter(links -> links.getValue() > 0)
-        .map(links -> links.getKey().parent())
-        .toList();
   }
 
   /** Removes a name and all below it. Safe to repeat after an interruption. */

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 
 /** Runs requests within their limits of concurrency, and again after a failure that may pass. */
 final class Attempts {
-  private static final Logger log = LoggerFactory.getLogger(Attempts.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Attempts.class);
   private static final int DAMAGED_TRIES = 3;
   private static final Metric.Counter ERRORS =
       Metrics.counter("object_request_errors", "Failed requests to the object store");
@@ -161,7 +161,7 @@ final class Attempts {
   private synchronized void noteStruggle(Method method, int change, String problem) {
     if (method != Method.DELETE) {
       if (struggling == 0 && budgetNanos > TimeUnit.SECONDS.toNanos(10)) {
-        log.warn("Retrying {}", problem);
+        LOG.warn("Retrying {}", problem);
       }
       struggling += change;
       notifyAll();

@@ -10,6 +10,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.record.Inodes;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class VirtualFilesTest extends ControlFixture {
@@ -23,7 +24,8 @@ class VirtualFilesTest extends ControlFixture {
 
   @Test
   void onlyTheControlFileIsFoundBelowTheRoot() {
-    assertThat(files.entries().keySet())
+    assertThat(Stream.of(".control", ".accesslog", ".stats", ".config").map(Bytes::of))
+        .allMatch(name -> files.lookup(Inodes.ROOT, name) != null)
         .filteredOn(name -> files.lookup(2, name) != null)
         .containsExactly(Bytes.of(".control"));
     assertThat(files.lookup(Inodes.ROOT, Bytes.of(".configure"))).isNull();

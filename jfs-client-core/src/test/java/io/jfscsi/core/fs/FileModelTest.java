@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.block.BlockOptions;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.Contents;
 import io.jfscsi.core.meta.record.Slice;
+import io.jfscsi.core.threads.Workers;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

@@ -32,10 +32,6 @@ public final class RedisSentinel implements AutoCloseable {
     return first;
   }
 
-  public RedisServer second() {
-    return second;
-  }
-
   /** Waits until the replica has all that the primary has now. */
   public void awaitReplica() {
     String marker = UUID.randomUUID().toString();

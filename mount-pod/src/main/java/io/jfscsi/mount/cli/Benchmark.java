@@ -1,9 +1,9 @@
 package io.jfscsi.mount.cli;
 
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.console.Table;
 import io.jfscsi.core.options.OptionValues;
+import io.jfscsi.core.threads.Workers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -24,7 +24,7 @@ import picocli.CommandLine.Parameters;
     description = "Serve a share of a cache group without mounting, until stopped.",
     footer = "  jfs cache-server redis://redis/1 --cache-group train --cache-size 500G")
 final class CacheServerCommand extends Subcommand {
-  private static final Logger log = LoggerFactory.getLogger(CacheServerCommand.class);
+  private static final Logger LOG = LoggerFactory.getLogger(CacheServerCommand.class);
   private static final Duration POLL = Duration.ofSeconds(2);
 
   @Parameters(
@@ -61,7 +61,7 @@ final class CacheServerCommand extends Subcommand {
   private void awaitVolume() throws FsException, InterruptedException {
     try (Engine engine = connect(url)) {
       if (!isFormatted(engine)) {
-        log.info("Waiting for {} to be formatted", engine.address());
+        LOG.info("Waiting for {} to be formatted", engine.address());
       }
       while (!isFormatted(engine)) {
         Thread.sleep(POLL);

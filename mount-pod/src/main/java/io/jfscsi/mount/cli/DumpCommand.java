@@ -8,14 +8,12 @@ import io.jfscsi.core.maintenance.DumpCodec;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.MetaOptions;
 import io.jfscsi.core.meta.Metadata;
-import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Counter;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.volume.Secrets;
-import io.jfscsi.core.volume.VolumeOptions;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -76,7 +74,7 @@ final class DumpCommand extends Subcommand {
     if (binary) {
       throw misuse("--binary is not supported; a FILE that ends in .zstd is as compact");
     }
-    try (Engine engine = Engines.open(url, VolumeOptions.forTool(true).engine());
+    try (Engine engine = connect(url);
         Progress progress = progress("Dumping", "entries")) {
       Setting setting = Metadata.loadSetting(engine);
       var dump =

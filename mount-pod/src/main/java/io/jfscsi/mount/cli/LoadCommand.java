@@ -7,11 +7,9 @@ import io.jfscsi.core.Setting;
 import io.jfscsi.core.console.Table;
 import io.jfscsi.core.maintenance.DumpCodec;
 import io.jfscsi.core.maintenance.Load;
-import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.store.crypto.Envelope;
 import io.jfscsi.core.volume.Secrets;
-import io.jfscsi.core.volume.VolumeOptions;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
@@ -74,7 +72,7 @@ final class LoadCommand extends Subcommand {
     Load.Result result;
     // Unlike a channel's stream, this one also reads a named pipe.
     try (InputStream in = decrypted(file.equals("-") ? System.in : new FileInputStream(file));
-        Engine engine = Engines.open(url, VolumeOptions.forTool(false).engine());
+        Engine engine = connect(url);
         Progress progress = progress("Loading", "entries")) {
       result = Load.run(engine, in, progress);
     }

@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "mount",
-    description = "Mounts a volume, and serves it until it is unmounted.",
+    description = "Mount a volume, and serve it until it is unmounted.",
     footer = {
       "  jfs mount redis://redis/1 /mnt/jfs",
       "  jfs mount -d --cache-size 10G --subdir team-a redis://redis/1 /mnt/jfs"

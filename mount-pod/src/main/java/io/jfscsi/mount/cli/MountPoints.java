@@ -24,8 +24,7 @@ final class MountPoints {
   }
 
   static boolean holdsVolume(Path point) throws IOException {
-    return MountTable.at(point) instanceof MountTable.Mount mount
-        && mount.type().equals("fuse." + FuseMounts.SUBTYPE);
+    return MountTable.at(point) instanceof MountTable.Mount mount && mount.isJuiceFs();
   }
 
   /** Removes what a dead client left, and refuses a live mount unless forced. */

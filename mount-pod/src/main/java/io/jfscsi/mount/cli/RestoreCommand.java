@@ -8,10 +8,8 @@ import io.jfscsi.core.console.Table;
 import io.jfscsi.core.maintenance.TrashRestore;
 import io.jfscsi.core.meta.MetaOptions;
 import io.jfscsi.core.meta.Metadata;
-import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.volume.Compatibility;
-import io.jfscsi.core.volume.VolumeOptions;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -49,7 +47,7 @@ final class RestoreCommand extends Subcommand {
   @Override
   void run() throws FsException {
     TrashRestore.Result result;
-    try (Engine engine = Engines.open(url, VolumeOptions.forTool(false).engine())) {
+    try (Engine engine = connect(url)) {
       Setting setting = Metadata.loadSetting(engine);
       Compatibility.check(setting);
       try (Metadata meta = Metadata.open(engine, setting, MetaOptions.forTool(false), null);

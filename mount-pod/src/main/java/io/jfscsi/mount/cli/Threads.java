@@ -17,9 +17,6 @@ final class Threads {
   }
 
   int count(Subcommand command) {
-    if (count < 1 || count > MAX) {
-      throw command.misuse("--threads must be from 1 to " + MAX);
-    }
-    return count;
+    return command.within("--threads", count, 1, MAX);
   }
 }

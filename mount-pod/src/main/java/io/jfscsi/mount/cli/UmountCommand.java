@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "umount",
-    description = "Unmounts a volume. Its client uploads what is staged, and exits.",
+    description = "Unmount a volume. Its client uploads what is staged, and exits.",
     footer = {"  jfs umount /mnt/jfs", "  jfs umount --flush /mnt/jfs"})
 final class UmountCommand extends Subcommand {
   @Parameters(paramLabel = "MOUNTPOINT", description = "Where the volume is mounted.")

@@ -1,9 +1,9 @@
 package io.jfscsi.mount.process;
 
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.handover.Signal;
 import io.jfscsi.core.linux.ChildProcess;
+import io.jfscsi.core.threads.Workers;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

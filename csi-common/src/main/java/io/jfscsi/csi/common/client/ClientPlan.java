@@ -98,7 +98,7 @@ public record ClientPlan(
   }
 
   public boolean isReadOnly() {
-    return options.isOn("ro") || options.isOn("read-only");
+    return options.isReadOnly();
   }
 
   private static List<CacheDir> caches(

@@ -6,6 +6,7 @@ import io.grpc.StatusException;
 import io.grpc.stub.StreamObserver;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.csi.common.kube.Kube;
 import java.io.IOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,9 +57,7 @@ public final class Calls {
       case StatusException e -> e.getStatus();
       case FsException e -> codeOf(e.errno()).withDescription(e.getMessage());
       case KubernetesClientException e ->
-          Status.UNAVAILABLE.withDescription(
-              "the Kubernetes API failed: "
-                  + (e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage()));
+          Status.UNAVAILABLE.withDescription("the Kubernetes API failed: " + Kube.describe(e));
       case InterruptedException _ -> Status.ABORTED.withDescription("the driver is stopping");
       case IOException e -> Status.INTERNAL.withDescription(e.getMessage());
       default -> {

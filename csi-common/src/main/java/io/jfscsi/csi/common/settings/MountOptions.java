@@ -54,6 +54,10 @@ public final class MountOptions {
         && !OFF.contains(value.toLowerCase(Locale.ROOT));
   }
 
+  public boolean isReadOnly() {
+    return isOn("ro") || isOn("read-only");
+  }
+
   public MountOptions overriddenBy(MountOptions later) {
     return new MountOptions(
         OptionList.of(Stream.concat(list.items().stream(), later.list.items().stream()).toList()));

@@ -16,7 +16,6 @@ import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -94,9 +93,8 @@ public final class Housekeeping {
   }
 
   private static boolean isMounted(Engine engine) throws FsException {
-    var sessions = new Group.Sessions();
     long longGone = Instant.now().minus(SESSION_GRACE).getEpochSecond();
-    return engine.read(List.of(sessions)).members(sessions).values().stream()
+    return engine.members(new Group.Sessions()).values().stream()
         .anyMatch(expiry -> expiry > longGone);
   }
 }

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.options.OptionList;
+import io.jfscsi.csi.common.kube.Kube;
 import io.jfscsi.csi.common.settings.Fields;
 import io.jfscsi.csi.common.settings.MountOptions;
 import io.jfscsi.csi.common.settings.VolumePath;
@@ -98,7 +99,7 @@ public final class PersistentVolumes implements AutoCloseable {
   }
 
   public boolean isWatching() {
-    return !informer.stopped().toCompletableFuture().isDone();
+    return Kube.isWatching(informer);
   }
 
   @Override

@@ -12,6 +12,8 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.console.Table;
 import io.jfscsi.core.volume.ClientVersion;
+import io.jfscsi.csi.common.kube.Kube;
+import io.jfscsi.csi.controller.cluster.Pods;
 import io.jfscsi.csi.controller.cluster.SecretRef;
 import io.jfscsi.csi.controller.sidecar.Sidecar;
 import java.io.IOException;
@@ -81,7 +83,7 @@ final class BundleCommand extends ClusterCommand {
     try {
       return content.read();
     } catch (KubernetesClientException e) {
-      return "not collected: " + Installation.describe(e);
+      return "not collected: " + Kube.describe(e);
     }
   }
 

@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.log.Logs;
+import io.jfscsi.csi.common.kube.Kube;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Objects;
@@ -33,7 +34,7 @@ abstract class ClusterCommand implements Callable<Integer> {
         return run(new Installation(api, root.driverName));
       } catch (KubernetesClientException e) {
         throw new FsException(
-            Errno.EIO, api.getMasterUrl().getAuthority() + ": " + Installation.describe(e), e);
+            Errno.EIO, api.getMasterUrl().getAuthority() + ": " + Kube.describe(e), e);
       }
     } finally {
       out().flush();

@@ -11,9 +11,10 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.console.Table;
 import io.jfscsi.core.metrics.MountStats;
+import io.jfscsi.csi.common.kube.Kube;
 import io.jfscsi.csi.common.settings.Credentials;
-import io.jfscsi.csi.common.settings.MountOptions;
-import io.jfscsi.csi.controller.sidecar.ClaimedVolume;
+import io.jfscsi.csi.controller.claims.ClaimedVolume;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -68,7 +69,7 @@ final class Diagnosis {
       if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
         throw e;
       }
-      findings.add(Finding.warn(subject, "not checked: " + Installation.describe(e)));
+      findings.add(Finding.warn(subject, "not checked: " + Kube.describe(e)));
     } catch (FsException e) {
       findings.add(
           e.errno() == Errno.EACCES
@@ -247,7 +248,6 @@ final class Diagnosis {
       throws FsException, InterruptedException {
     Credentials credentials = volume.secret().credentials(api);
     findings.add(Finding.ok("secret " + volume.secret(), "file system " + credentials.name()));
-    MountOptions options = volume.settings().options();
 
     // A mount pod is used only for its files and identity: a second process may not fit its limit.
     boolean needsClient =
@@ -270,7 +270,7 @@ final class Diagnosis {
               new Probe.Request(
                   credentials,
                   bound ? volume.settings().directory().toString() : "",
-                  options.isOn("ro") || options.isOn("read-only"),
+                  volume.settings().options().isReadOnly(),
                   driver.mountPods().contains(pod)
                       || Pods.flag(pod, "--trusted-secret").contains(volume.secret().toString()));
           findings.addAll(

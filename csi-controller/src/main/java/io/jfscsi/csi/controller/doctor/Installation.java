@@ -3,19 +3,15 @@ package io.jfscsi.csi.controller.doctor;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.net.ConnectException;
+import io.jfscsi.csi.common.client.MountPodMarks;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the driver's own pods, in whichever namespace it was installed. */
 final class Installation {
-  private static final String NAME_LABEL = "app.kubernetes.io/name";
-  private static final String VOLUME_ANNOTATION = "jfs-csi.io/volume";
-  private static final String DRIVER_ANNOTATION = "jfs-csi.io/driver";
 
   final KubernetesClient api;
   final String driverName;
@@ -42,13 +38,18 @@ final class Installation {
 
   List<Pod> mountPods() {
     return pods().stream()
-        .filter(pod -> driverName.equals(pod.getMetadata().getAnnotations().get(DRIVER_ANNOTATION)))
+        .filter(pod ->
+            driverName.equals(
+                pod.getMetadata().getAnnotations().get(MountPodMarks.DRIVER_ANNOTATION)))
         .toList();
   }
 
   /** The name of the PV that a mount pod serves. */
   static String volumeOf(Pod mountPod) {
-    return mountPod.getMetadata().getAnnotations().getOrDefault(VOLUME_ANNOTATION, "");
+    return mountPod
+        .getMetadata()
+        .getAnnotations()
+        .getOrDefault(MountPodMarks.VOLUME_ANNOTATION, "");
   }
 
   boolean owns(PersistentVolume volume) {
@@ -75,7 +76,7 @@ final class Installation {
               .map(namespace ->
                   api.pods()
                       .inNamespace(namespace)
-                      .withLabelIn(NAME_LABEL, "jfs-csi", "juicefs-mount")
+                      .withLabelIn(MountPodMarks.NAME_LABEL, "jfs-csi", MountPodMarks.NAME)
                       .list()
                       .getItems())
               .orElse(List.of());
@@ -87,18 +88,5 @@ final class Installation {
   Optional<String> namespace() {
     return Optional.ofNullable(api.storage().v1().csiDrivers().withName(driverName).get())
         .map(driver -> driver.getMetadata().getAnnotations().get("jfs-csi.io/namespace"));
-  }
-
-  static String describe(KubernetesClientException failure) {
-    if (failure.getStatus() != null && failure.getStatus().getMessage() != null) {
-      return failure.getStatus().getMessage();
-    }
-    Throwable cause = failure;
-    while (cause.getCause() != null && !(cause instanceof ConnectException)) {
-      cause = cause.getCause();
-    }
-    return cause instanceof ConnectException
-        ? "cannot connect to the API server"
-        : Objects.requireNonNullElse(cause.getMessage(), cause.toString());
   }
 }

@@ -6,6 +6,8 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.metrics.MountStats;
+import io.jfscsi.csi.controller.cluster.Pods;
+import io.jfscsi.csi.controller.sidecar.Sidecar;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -31,7 +33,7 @@ record LiveMount(Pod client, String claim, List<Pod> users, @Nullable Shell shel
       if (Pods.hasEnded(pod) || !Pods.claims(pod).contains(claimName)) {
         continue;
       }
-      Pods.sidecar(pod, claimName)
+      Sidecar.serving(pod, claimName)
           .ifPresentOrElse(
               sidecar ->
                   mounts.add(

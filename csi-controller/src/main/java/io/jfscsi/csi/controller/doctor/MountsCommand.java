@@ -7,6 +7,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.console.Report;
 import io.jfscsi.core.console.Table;
 import io.jfscsi.core.metrics.MountStats;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

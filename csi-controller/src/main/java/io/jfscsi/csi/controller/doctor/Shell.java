@@ -8,6 +8,8 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.csi.common.kube.Kube;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -69,9 +71,7 @@ record Shell(KubernetesClient api, Pod pod, String container) {
       throw new FsException(Errno.EIO, "no answer in " + limit.toSeconds() + " s", e);
     } catch (KubernetesClientException | IOException | ExecutionException e) {
       String cause =
-          e instanceof KubernetesClientException refusal
-              ? Installation.describe(refusal)
-              : e.getMessage();
+          e instanceof KubernetesClientException refusal ? Kube.describe(refusal) : e.getMessage();
       throw new FsException(Errno.EACCES, "cannot exec in " + Pods.name(pod) + ": " + cause, e);
     }
   }

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.csi.common.kube.Kube;
 import io.jfscsi.csi.controller.backend.FileSystem;
 import io.jfscsi.csi.controller.backend.FileSystems;
 import io.jfscsi.csi.controller.backend.Locator;
@@ -144,7 +145,7 @@ public final class HeldClaims implements AutoCloseable {
   }
 
   public boolean isWatching() {
-    return !claims.stopped().toCompletableFuture().isDone();
+    return Kube.isWatching(claims);
   }
 
   @Override

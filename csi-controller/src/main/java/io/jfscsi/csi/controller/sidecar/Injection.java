@@ -12,6 +12,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.csi.common.client.ClientContainer;
 import io.jfscsi.csi.common.client.ClientPlan;
 import io.jfscsi.csi.common.settings.PodPatch;
+import io.jfscsi.csi.controller.claims.ClaimedVolume;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

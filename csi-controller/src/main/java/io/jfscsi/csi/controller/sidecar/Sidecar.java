@@ -3,6 +3,7 @@ package io.jfscsi.csi.controller.sidecar;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.jfscsi.csi.common.client.ClientContainer;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +37,17 @@ public record Sidecar(String volume, int index, String id) {
         pod.getSpec().getInitContainers().stream()
             .noneMatch(container -> container.getName().equals(sidecar.container())));
     return sidecars;
+  }
+
+  /** The one that serves this claim to the pod. */
+  public static Optional<Sidecar> serving(Pod pod, String claim) {
+    return of(pod).stream()
+        .filter(sidecar ->
+            sidecar
+                .source(pod)
+                .flatMap(volume -> Pods.claim(pod, volume))
+                .equals(Optional.of(claim)))
+        .findFirst();
   }
 
   static void record(Pod pod, List<Sidecar> sidecars) {
@@ -72,7 +84,7 @@ public record Sidecar(String volume, int index, String id) {
         .orElse(false);
   }
 
-  public Optional<Volume> source(Pod pod) {
+  Optional<Volume> source(Pod pod) {
     return pod.getSpec().getVolumes().stream()
         .filter(found -> found.getName().equals(volume))
         .findFirst();

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.jfscsi.csi.common.kube.Events;
+import io.jfscsi.csi.common.kube.Kube;
 import io.jfscsi.csi.controller.cluster.Changes;
 import io.jfscsi.csi.controller.cluster.Loop;
 import io.jfscsi.csi.controller.cluster.PersistentVolumes;
@@ -56,7 +57,7 @@ public final class SidecarMode implements AutoCloseable {
   }
 
   public boolean isWatching() {
-    return !pods.stopped().toCompletableFuture().isDone();
+    return Kube.isWatching(pods);
   }
 
   @Override

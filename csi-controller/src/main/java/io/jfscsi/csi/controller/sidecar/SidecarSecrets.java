@@ -15,7 +15,9 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.handover.ClientSettings;
 import io.jfscsi.csi.common.client.ClientContainer;
 import io.jfscsi.csi.common.kube.Events;
+import io.jfscsi.csi.controller.claims.ClaimedVolume;
 import io.jfscsi.csi.controller.cluster.Loop;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
@@ -54,7 +56,9 @@ final class SidecarSecrets {
             pods.stream().map(pod -> pod.getMetadata().getUid()).collect(Collectors.toSet()));
     for (Pod pod : pods) {
       String uid = pod.getMetadata().getUid();
-      if (freshUntilByPod.getOrDefault(uid, now).isAfter(now) || hasEnded(pod)) {
+      if (freshUntilByPod.getOrDefault(uid, now).isAfter(now)
+          || pod.isMarkedForDeletion()
+          || Pods.hasEnded(pod)) {
         continue;
       }
       try {
@@ -68,11 +72,6 @@ final class SidecarSecrets {
         }
       }
     }
-  }
-
-  private static boolean hasEnded(Pod pod) {
-    return pod.isMarkedForDeletion()
-        || List.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
   }
 
   /** False while a claim is not bound. */

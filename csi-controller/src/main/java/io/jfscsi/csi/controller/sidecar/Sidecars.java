@@ -13,6 +13,8 @@ import io.jfscsi.csi.common.client.ClientContainer;
 import io.jfscsi.csi.common.client.ClientPlan;
 import io.jfscsi.csi.common.settings.ConfigFile;
 import io.jfscsi.csi.common.settings.Placement;
+import io.jfscsi.csi.controller.claims.ClaimedVolume;
+import io.jfscsi.csi.controller.cluster.Pods;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -40,19 +42,8 @@ public final class Sidecars {
 
   /** The claim behind a pod's volume, if it has one that exists. */
   Optional<PersistentVolumeClaim> claim(Pod pod, Volume volume) {
-    if (volume.getEphemeral() == null && volume.getPersistentVolumeClaim() == null) {
-      return Optional.empty();
-    }
-    String name =
-        volume.getEphemeral() == null
-            ? volume.getPersistentVolumeClaim().getClaimName()
-            : pod.getMetadata().getName() + "-" + volume.getName();
-    return Optional.ofNullable(
-        client
-            .persistentVolumeClaims()
-            .inNamespace(pod.getMetadata().getNamespace())
-            .withName(name)
-            .get());
+    var claims = client.persistentVolumeClaims().inNamespace(pod.getMetadata().getNamespace());
+    return Pods.claim(pod, volume).map(name -> claims.withName(name).get());
   }
 
   /** The claim that Kubernetes will make for an ephemeral volume, once the pod exists. */

@@ -52,10 +52,6 @@ final class WebhookServer implements AutoCloseable {
     tls.init(keys.getKeyManagers(), null, null);
   }
 
-  int port() {
-    return server.getAddress().getPort();
-  }
-
   private static void answer(HttpExchange exchange, Function<String, Optional<String>> reviewer)
       throws IOException {
     try (exchange) {

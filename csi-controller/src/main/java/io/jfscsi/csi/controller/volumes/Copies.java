@@ -12,7 +12,6 @@ import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.csi.common.settings.VolumePath;
-import java.util.List;
 
 /**
  * Builds a copy of a directory aside, where it appears only when whole. Any step may be cut off and
@@ -69,8 +68,7 @@ final class Copies {
 
   /** An unfinished copy whose future parent is gone need not wait for the daily cleanup. */
   private void discardUnattachable() throws FsException {
-    var unfinished = new Group.DetachedNodes();
-    for (Key.Detached top : engine.read(List.of(unfinished)).members(unfinished).keySet()) {
+    for (Key.Detached top : engine.members(new Group.DetachedNodes()).keySet()) {
       Attr attr = engine.get(new Key.Inode(top.inode()));
       if (attr == null) {
         continue;

@@ -40,8 +40,10 @@ final class Register<T> {
   }
 
   List<T> all() throws FsException {
-    var group = new Group.Xattrs(workspace.mkdirs(Workspace.HOME).inode());
-    return engine.read(List.of(group)).members(group).entrySet().stream()
+    return engine
+        .members(new Group.Xattrs(workspace.mkdirs(Workspace.HOME).inode()))
+        .entrySet()
+        .stream()
         .filter(xattr -> xattr.getKey().name().startsWith(Bytes.of(prefix)))
         .map(xattr -> JSON.fromJson(xattr.getValue().toString(), type))
         .toList();

@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.jfscsi.core.FsException;
 import io.jfscsi.csi.common.client.ClientContainer;
 import io.jfscsi.csi.common.client.ClientPlan;
+import io.jfscsi.csi.common.client.MountPodMarks;
 import io.jfscsi.csi.common.settings.Credentials;
 import io.jfscsi.csi.common.settings.DriverConfig;
 import io.jfscsi.csi.common.settings.PodPatch;
@@ -36,10 +37,6 @@ public record LaunchPlanner(
     ClientContainer.Image image,
     List<String> pullSecrets,
     String logFormat) {
-  static final String NAME_LABEL = "app.kubernetes.io/name";
-  static final String MOUNT_POD = "juicefs-mount";
-  static final String VOLUME_ANNOTATION = "jfs-csi.io/volume";
-  static final String DRIVER_ANNOTATION = "jfs-csi.io/driver";
 
   private static final String SERVICE_ACCOUNT = "jfs-csi-mount";
   // A deleted pod leaves as soon as it is relieved. This bounds its wait for a successor.
@@ -106,12 +103,12 @@ public record LaunchPlanner(
   private ObjectMeta metadata(VolumeRequest request, ClientPlan plan, String nodeUid) {
     var labels = new TreeMap<>(plan.volume().labels());
     labels.putAll(plan.patch().labels());
-    labels.put(NAME_LABEL, MOUNT_POD);
+    labels.put(MountPodMarks.NAME_LABEL, MountPodMarks.NAME);
     labels.put("volume-id", label(request.handle()));
     var annotations = new TreeMap<>(plan.volume().annotations());
     annotations.putAll(plan.patch().annotations());
-    annotations.put(VOLUME_ANNOTATION, request.name());
-    annotations.put(DRIVER_ANNOTATION, driverName);
+    annotations.put(MountPodMarks.VOLUME_ANNOTATION, request.name());
+    annotations.put(MountPodMarks.DRIVER_ANNOTATION, driverName);
     annotations.put("cluster-autoscaler.kubernetes.io/daemonset-pod", "true");
     return new ObjectMetaBuilder()
         .withNamespace(namespace)

@@ -12,6 +12,8 @@ import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.csi.common.client.MountPodMarks;
+import io.jfscsi.csi.common.kube.Kube;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -44,7 +46,7 @@ public final class MountPods implements AutoCloseable {
     informer =
         api.pods()
             .inNamespace(namespace)
-            .withLabel(LaunchPlanner.NAME_LABEL, LaunchPlanner.MOUNT_POD)
+            .withLabel(MountPodMarks.NAME_LABEL, MountPodMarks.NAME)
             .withField("spec.nodeName", planner.nodeName())
             .runnableInformer(RESYNC_MILLIS);
   }
@@ -86,10 +88,7 @@ public final class MountPods implements AutoCloseable {
     } catch (KubernetesClientException e) {
       // The name is new, so a conflict is our own request, repeated after a lost reply.
       if (e.getCode() != HTTP_CONFLICT) {
-        throw new FsException(
-            Errno.EIO,
-            "the mount pod could not be created: "
-                + (e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage()));
+        throw new FsException(Errno.EIO, "the mount pod could not be created: " + Kube.describe(e));
       }
     }
   }
@@ -111,13 +110,13 @@ public final class MountPods implements AutoCloseable {
     return api
         .pods()
         .inNamespace(namespace)
-        .withLabel(LaunchPlanner.NAME_LABEL, LaunchPlanner.MOUNT_POD)
+        .withLabel(MountPodMarks.NAME_LABEL, MountPodMarks.NAME)
         .list()
         .getItems()
         .stream()
         .filter(pod -> isLiveAndOf(driverName, pod))
         .map(pod ->
-            pod.getMetadata().getAnnotations().get(LaunchPlanner.VOLUME_ANNOTATION)
+            pod.getMetadata().getAnnotations().get(MountPodMarks.VOLUME_ANNOTATION)
                 + " on "
                 + pod.getSpec().getNodeName())
         .toList();
@@ -126,14 +125,14 @@ public final class MountPods implements AutoCloseable {
   private static boolean isLiveAndOf(String driverName, Pod pod) {
     return !pod.isMarkedForDeletion()
         && driverName.equals(
-            pod.getMetadata().getAnnotations().get(LaunchPlanner.DRIVER_ANNOTATION));
+            pod.getMetadata().getAnnotations().get(MountPodMarks.DRIVER_ANNOTATION));
   }
 
   /** The pods that JuiceFS's own driver left here. */
   List<Pod> upstreams() {
     return informer.getStore().list().stream()
         .filter(
-            pod -> !pod.getMetadata().getAnnotations().containsKey(LaunchPlanner.VOLUME_ANNOTATION))
+            pod -> !pod.getMetadata().getAnnotations().containsKey(MountPodMarks.VOLUME_ANNOTATION))
         .toList();
   }
 

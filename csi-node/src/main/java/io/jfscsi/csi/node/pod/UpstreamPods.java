@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -66,7 +65,7 @@ public final class UpstreamPods {
     }
     boolean writeback = Pattern.compile("\\bwriteback\\b").matcher(command).find();
     if (writeback
-        && (devicesAt(point, table).isEmpty()
+        && (MountTable.devicesAt(point, table).isEmpty()
             || !NOTHING_STAGED.matcher(calls.read(point.resolve(".stats"))).find())) {
       return;
     }
@@ -91,7 +90,7 @@ public final class UpstreamPods {
 
   /** The pod's mount may be out of this plugin's sight, so its annotated targets count too. */
   static boolean isInUse(Pod pod, Path point, List<MountTable.Mount> table) {
-    Set<String> devices = devicesAt(point, table);
+    Set<String> devices = MountTable.devicesAt(point, table);
     return table.stream()
             .anyMatch(mount -> devices.contains(mount.device()) && !mount.point().equals(point))
         || pod.getMetadata().getAnnotations().entrySet().stream()
@@ -105,15 +104,8 @@ public final class UpstreamPods {
    */
   private static boolean isGone(Path target, List<MountTable.Mount> table) {
     Path podsDirectory = Path.of(POD_IN_TARGET.matcher(target.toString()).replaceFirst(""));
-    return devicesAt(target, table).isEmpty()
+    return MountTable.devicesAt(target, table).isEmpty()
         && Files.notExists(target)
         && Files.exists(podsDirectory);
-  }
-
-  private static Set<String> devicesAt(Path point, List<MountTable.Mount> table) {
-    return table.stream()
-        .filter(mount -> mount.point().equals(point))
-        .map(MountTable.Mount::device)
-        .collect(Collectors.toSet());
   }
 }

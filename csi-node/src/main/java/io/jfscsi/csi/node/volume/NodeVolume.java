@@ -17,7 +17,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -211,11 +210,7 @@ final class NodeVolume {
       notices = ignoredSettings;
       monitor.announce();
       List<MountTable.Mount> table = MountTable.read();
-      Set<String> devices =
-          table.stream()
-              .filter(mount -> mount.point().equals(point))
-              .map(MountTable.Mount::device)
-              .collect(Collectors.toSet());
+      Set<String> devices = MountTable.devicesAt(point, table);
       for (Target target : targets.values()) {
         if (table.stream()
             .noneMatch(

@@ -76,6 +76,11 @@ public interface Engine extends AutoCloseable {
     return read(List.of(query)).get(query);
   }
 
+  /** Reads a small group whole. */
+  default <K extends Key<V>, V> Map<K, V> members(Group<K, V> group) throws FsException {
+    return read(List.of(group)).members(group);
+  }
+
   /** Scans a whole group, a page at a time. */
   default <K extends Key<V>, V> void forEachPage(Group<K, V> group, PageVisitor<K, V> visitor)
       throws FsException {

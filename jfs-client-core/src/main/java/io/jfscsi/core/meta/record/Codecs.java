@@ -12,7 +12,7 @@ import java.util.function.Function;
  */
 public final class Codecs {
   public static final int SLICE_BYTES = 24;
-  public static final int ATTR_MAX_BYTES = 81;
+
   private static final int ATTR_PLAIN_BYTES = 72;
 
   private Codecs() {}

@@ -1,19 +1,14 @@
 package io.jfscsi.core.meta.redis;
 
 import io.jfscsi.core.meta.engine.Check;
-import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
-import io.jfscsi.core.meta.engine.Values;
-import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.AttrField;
 import io.jfscsi.core.meta.record.Codecs;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** Turns checks into steps of the commit script: one for each cell of a check's query. */
 record CheckSteps(Layout layout, Steps steps) {
@@ -40,23 +35,6 @@ record CheckSteps(Layout layout, Steps steps) {
         default -> add(check);
       }
     }
-  }
-
-  static boolean holds(Check check, Values current) {
-    return switch (check) {
-      case Check.Equal<?> equal ->
-          Objects.equals(
-              current.get(equal.query()),
-              equal.query() instanceof Group<?, ?> && equal.value() == null
-                  ? Map.of()
-                  : equal.value());
-      case Check.Matches matches ->
-          current.get(matches.query()) instanceof Attr attr
-              && AttrField.match(matches.fields(), matches.attr(), attr);
-      case Check.Empty empty -> current.members(empty.query()).isEmpty();
-      case Check.StartsWith starts ->
-          Collections.indexOfSubList(current.get(starts.query(), List.of()), starts.prefix()) == 0;
-    };
   }
 
   private String key(Check check) {

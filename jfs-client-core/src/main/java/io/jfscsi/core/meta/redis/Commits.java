@@ -81,7 +81,7 @@ record Commits(Link link, Layout layout, Tracking tracking) {
       Iterator<Reply> replies = stored.iterator();
       commit.checks().forEach(check -> layout.decode(check.query(), replies, current));
       // If all checks hold, another client stored one of the values in bytes that differ from ours.
-      if (!commit.checks().stream().allMatch(check -> CheckSteps.holds(check, current))) {
+      if (!commit.checks().stream().allMatch(check -> check.holds(current))) {
         return new Outcome.Conflict(current);
       }
     }

@@ -12,16 +12,10 @@ import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Receipt;
 import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.engine.Write;
-import io.jfscsi.core.meta.record.Attr;
-import io.jfscsi.core.meta.record.AttrField;
-import io.jfscsi.core.meta.record.Slice;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -157,18 +151,7 @@ final class Commits {
   }
 
   private static List<Check> failed(List<Check> checks, Values stored) {
-    return checks.stream().filter(check -> !holds(check, stored)).toList();
-  }
-
-  private static boolean holds(Check check, Values stored) {
-    return switch (check) {
-      case Check.Equal<?> equal -> Objects.equals(stored.get(equal.query()), equal.value());
-      case Check.Matches(Key.Inode key, Set<AttrField> fields, Attr expected) ->
-          stored.get(key) instanceof Attr attr && AttrField.match(fields, expected, attr);
-      case Check.Empty(Group.Entries entries) -> stored.members(entries).isEmpty();
-      case Check.StartsWith(Key.Chunk key, List<Slice> prefix) ->
-          Collections.indexOfSubList(stored.get(key, List.of()), prefix) == 0;
-    };
+    return checks.stream().filter(check -> !check.holds(stored)).toList();
   }
 
   private static Outcome conflict(List<Check> failed, Values stored) {

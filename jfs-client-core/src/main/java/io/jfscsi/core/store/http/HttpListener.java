@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  * caller hears "102 Processing" now and then, and can so tell a busy server from a frozen one.
  */
 public final class HttpListener implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(HttpListener.class);
+  private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
   private static final Http1Config LIMITS =
       Http1Config.custom()
           .setMaxHeaderCount(16)
@@ -104,7 +104,7 @@ public final class HttpListener implements AutoCloseable {
         wire.allow(IDLE, IDLE);
       }
     } catch (IOException | HttpException e) {
-      log.debug("A connection ended: {}", e.toString());
+      LOG.debug("A connection ended: {}", e.toString());
     } finally {
       waiting.remove(wire);
       connections.release();

@@ -1,11 +1,10 @@
-package io.jfscsi.csi.controller.doctor;
+package io.jfscsi.csi.controller.cluster;
 
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Volume;
-import io.jfscsi.csi.controller.sidecar.Sidecar;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -13,37 +12,37 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a pod's spec and status say. */
-final class Pods {
+public final class Pods {
   private Pods() {}
 
-  static String name(HasMetadata object) {
+  public static String name(HasMetadata object) {
     return object.getMetadata().getNamespace() + "/" + object.getMetadata().getName();
   }
 
-  static String node(Pod pod) {
+  public static String node(Pod pod) {
     return Objects.requireNonNullElse(pod.getSpec().getNodeName(), "");
   }
 
   /** The values that the chart gave a flag of the pod's first container. */
-  static List<String> flag(Pod pod, String name) {
+  public static List<String> flag(Pod pod, String name) {
     return pod.getSpec().getContainers().getFirst().getArgs().stream()
         .filter(argument -> argument.startsWith(name + "="))
         .map(argument -> argument.substring(name.length() + 1))
         .toList();
   }
 
-  static boolean isReady(Pod pod) {
+  public static boolean isReady(Pod pod) {
     return pod.getStatus().getConditions().stream()
         .anyMatch(condition ->
             condition.getType().equals("Ready") && condition.getStatus().equals("True"));
   }
 
-  static boolean hasEnded(Pod pod) {
+  public static boolean hasEnded(Pod pod) {
     return List.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
   }
 
   /** The phase, with the reasons why the pod or its containers do not run. */
-  static String state(Pod pod) {
+  public static String state(Pod pod) {
     PodStatus status = pod.getStatus();
     Stream<String> containers =
         Stream.concat(
@@ -60,25 +59,17 @@ final class Pods {
         .collect(Collectors.joining(", "));
   }
 
-  static List<String> claims(Pod pod) {
+  public static List<String> claims(Pod pod) {
     return pod.getSpec().getVolumes().stream()
         .flatMap(volume -> claim(pod, volume).stream())
         .distinct()
         .toList();
   }
 
-  static Optional<String> claim(Pod pod, Volume volume) {
+  public static Optional<String> claim(Pod pod, Volume volume) {
     return volume.getEphemeral() != null
         ? Optional.of(pod.getMetadata().getName() + "-" + volume.getName())
         : Optional.ofNullable(volume.getPersistentVolumeClaim())
             .map(source -> source.getClaimName());
-  }
-
-  /** The sidecar that serves this claim to the pod. */
-  static Optional<Sidecar> sidecar(Pod pod, String claim) {
-    return Sidecar.of(pod).stream()
-        .filter(sidecar ->
-            sidecar.source(pod).flatMap(volume -> claim(pod, volume)).equals(Optional.of(claim)))
-        .findFirst();
   }
 }

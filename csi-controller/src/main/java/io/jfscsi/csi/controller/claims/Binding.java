@@ -1,4 +1,4 @@
-package io.jfscsi.csi.controller.sidecar;
+package io.jfscsi.csi.controller.claims;
 
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.ObjectMeta;

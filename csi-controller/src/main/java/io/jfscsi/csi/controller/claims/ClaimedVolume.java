@@ -1,4 +1,4 @@
-package io.jfscsi.csi.controller.sidecar;
+package io.jfscsi.csi.controller.claims;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -7,9 +7,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.csi.common.settings.VolumeSettings;
-import io.jfscsi.csi.controller.claims.ClassSecret;
-import io.jfscsi.csi.controller.claims.ClassSettings;
-import io.jfscsi.csi.controller.claims.Templates;
 import io.jfscsi.csi.controller.cluster.PersistentVolumes;
 import io.jfscsi.csi.controller.cluster.SecretRef;
 import java.util.ArrayList;

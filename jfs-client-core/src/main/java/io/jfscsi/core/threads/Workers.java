@@ -1,5 +1,7 @@
-package io.jfscsi.core;
+package io.jfscsi.core.threads;
 
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
 import java.io.IOException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
