@@ -1,5 +1,6 @@
 package io.jfscsi.core.meta;
 
+import io.jfscsi.core.threads.Monitors;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -66,16 +67,6 @@ final class OpenInodes {
   }
 
   private void awaitUnpinned(long inode) {
-    boolean interrupted = false;
-    while (pins.containsKey(inode)) {
-      try {
-        wait();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    Monitors.await(this, () -> !pins.containsKey(inode));
   }
 }

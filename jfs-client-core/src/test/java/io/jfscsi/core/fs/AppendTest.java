@@ -3,10 +3,10 @@ package io.jfscsi.core.fs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jfscsi.core.Workers;
 import io.jfscsi.core.meta.AttrChange;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.record.Slice;
+import io.jfscsi.core.threads.Workers;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

@@ -42,7 +42,8 @@ public record LaunchPlanner(
   // A deleted pod leaves as soon as it is relieved. This bounds its wait for a successor.
   private static final long GRACE_SECONDS = 600;
   private static final List<String> KERNEL_FLAGS = List.of("noexec", "sync", "dirsync");
-  private static final List<String> KERNEL_FEATURES = List.of("enable-xattr", "enable-cap");
+  private static final List<String> KERNEL_FEATURES =
+      List.of("enable-xattr", "enable-cap", "enable-selinux");
   private static final int MAX_LABEL = 63;
 
   public Launch plan(VolumeRequest request, Surroundings surroundings, DriverConfig config)
