@@ -2,6 +2,7 @@
 # scale.sh FILES [COMMAND...]
 # Times the maintenance commands of target/dist on a generated volume, each followed by that of
 # JUICEFS_BIN if it is set, and prints a Markdown table. Run it as root. rmr removes what clone made.
+# SCALE_DATA names a directory that keeps the generated volume for the next run.
 . scripts/common.sh
 files=${1:-}
 [[ $files =~ ^[1-9][0-9]*$ ]] || die "usage: scripts/scale.sh FILES [dump fsck gc summary strict clone rmr]"
@@ -11,6 +12,7 @@ commands=${*:-dump fsck gc summary strict clone rmr}
 need_debian redis-server time
 
 work=$(mktemp -d)
+data=${SCALE_DATA:-$work}/$files
 url="unix://$work/redis.sock?db=1"
 mount_pid=
 redis() { redis-cli -s "$work/redis.sock" "$@"; }
@@ -39,8 +41,9 @@ await() {
 
 # /tree holds folders of 100 folders of 100 files. Each file is one block of 4 KiB, a sparse object.
 generate() {
-  local chunks=$work/objects/scale/chunks
-  awk -v files="$files" -v bucket="$work/objects/" '
+  local chunks=$data/objects/scale/chunks
+  mkdir -p "$chunks"
+  awk -v files="$files" -v bucket="$data/objects/" '
     function node(name, type, mode, size) {
       printf "\"%s\":{\"attr\":{\"inode\":%d,\"type\":\"%s\",\"mode\":%d,", name, ++inode, type, mode
       printf "\"uid\":0,\"gid\":0,\"atime\":1,\"mtime\":1,\"ctime\":1,\"nlink\":1,\"length\":%d},", size
@@ -59,13 +62,13 @@ generate() {
         printf "\"chunks\":[{\"index\":0,\"slices\":[{\"id\":%d,\"size\":4096,\"len\":4096}]}]}", i + 1
       }
       print "}}}}}}}}}"
-    }' >"$work/volume.json"
-  mkdir -p "$chunks" "$work/mnt"
+    }' >"$data/unfinished.json"
   (
     cd "$chunks"
     seq 0 1000 "$files" | awk '{ print int($1 / 1e6) "/" int($1 / 1e3) }' | xargs mkdir -p
     seq "$files" | awk '{ print int($1 / 1e6) "/" int($1 / 1e3) "/" $1 "_0_4096" }' | xargs truncate -s 4096
   )
+  mv "$data/unfinished.json" "$data/volume.json"
 }
 
 family() {
@@ -91,7 +94,7 @@ measure() {
   local name=$1 before
   shift
   before=$(servers)
-  quietly /usr/bin/time -o "$work/time" -f '%e %U %S %M' "$client" "$@" </dev/null
+  quietly /usr/bin/time -o "$work/time" -f '%e %U %S %M' "$client" "$@" <<<yes
   echo "$(<"$work/time") $before $(servers)" | awk -v name="$name" -v client="${client##*/}" '{
     printf "| %s | %s | %.1f | %.1f | %.1f | %d |\n", name, client, $1, $2 + $3 + $9 - $6, $8 - $5, ($4 + $10) / 1024
   }'
@@ -108,14 +111,15 @@ measure_mounted() {
 redis-server --port 0 --unixsocket "$work/redis.sock" --dir "$work" --save '' --daemonize yes \
   --pidfile "$work/redis.pid" >/dev/null
 await redis ping
-generate
+mkdir "$work/mnt"
+[ -f "$data/volume.json" ] || generate
 echo '| Command | Client | Seconds | Client CPU, s | Redis CPU, s | Peak MiB |'
 echo '|---|---|---|---|---|---|'
 for command in load $commands; do
   for client in "$DIST/bin/jfs" ${JUICEFS_BIN:+"$JUICEFS_BIN"}; do
     copy=$work/mnt/copy-${client##*/}
     case $command in
-      load) redis flushall >/dev/null && measure load load "$url" "$work/volume.json" ;;
+      load) redis flushall >/dev/null && measure load load "$url" "$data/volume.json" ;;
       dump) measure dump dump --fast "$url" "$work/dump.json" ;;
       fsck | gc) measure "$command" "$command" "$url" ;;
       summary) measure_mounted summary summary "$work/mnt/tree" ;;
