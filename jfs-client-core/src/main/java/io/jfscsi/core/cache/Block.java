@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Block(long sliceId, int index, int sizeBytes) {
   public static final int MAX_BYTES = 16 << 20;
-  private static final Pattern NAME = Pattern.compile("(\\d{1,18})_(\\d{1,9})_(\\d{1,9})");
+  
 
   public Block {
     if (sliceId <= 0 || index < 0 || sizeBytes <= 0 || sizeBytes > MAX_BYTES) {
@@ -39,14 +39,24 @@ public record Block(long sliceId, int index, int sizeBytes) {
 
   /** The block that a key or a file's path names, or null if it names none. */
   public static @Nullable Block parse(String key) {
-    Matcher name = NAME.matcher(key).region(key.lastIndexOf('/') + 1, key.length());
-    if (!name.matches()) {
-      return null;
+    int start = key.lastIndexOf('/') + 1;
+    int first = key.indexOf('_', start);
+    int second = key.indexOf('_', first + 1);
+    long sliceId = number(key, start, first, 18);
+    long index = number(key, first + 1, second, 9);
+    long size = number(key, second + 1, key.length(), 9);
+    boolean possible = sliceId > 0 && index >= 0 && size > 0 && size <= MAX_BYTES;
+    return possible ? new Block(sliceId, (int) index, (int) size) : null;
+  }
+
+  /** The number that a range of digits spells, or -1. */
+  private static long number(String text, int from, int to, int mostDigits) {
+    long value = to > from && to - from <= mostDigits ? 0 : -1;
+    for (int at = from; value >= 0 && at < to; at++) {
+      int digit = text.charAt(at) - '0';
+      value = digit >= 0 && digit <= 9 ? 10 * value + digit : -1;
     }
-    long sliceId = Long.parseLong(name.group(1));
-    int size = Integer.parseInt(name.group(3));
-    boolean possible = sliceId > 0 && size > 0 && size <= MAX_BYTES;
-    return possible ? new Block(sliceId, Integer.parseInt(name.group(2)), size) : null;
+    return value;
   }
 
   /** The key of the block's object, which is also its path in a cache. */

@@ -23,11 +23,19 @@ final class BlockSet {
 
   /** The first call after an addition sorts, so all additions should come first. */
   boolean contains(Block block) {
+    return contains(fingerprint(block));
+  }
+
+  boolean containsAll(BlockSet other) {
+    return Arrays.stream(other.prints, 0, other.count).allMatch(this::contains);
+  }
+
+  private boolean contains(long print) {
     if (!sorted) {
       Arrays.sort(prints, 0, count);
       sorted = true;
     }
-    return Arrays.binarySearch(prints, 0, count, fingerprint(block)) >= 0;
+    return Arrays.binarySearch(prints, 0, count, print) >= 0;
   }
 
   private static long fingerprint(Block block) {

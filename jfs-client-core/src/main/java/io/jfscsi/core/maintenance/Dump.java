@@ -48,7 +48,7 @@ public final class Dump {
     var witness = ScanWitness.before(engine);
     Setting setting = witness.setting();
     var text = new DumpOutput(out);
-    try (var walk = new OrderedWalk(engine, options.threads())) {
+    try (var walk = new OrderedWalk(engine, options.threads(), true)) {
       Setting shown = options.keepSecrets() ? setting : Secrets.withoutCredentials(setting);
       text.add("{").member(1, "Setting").add(shown.toJson().replace("\n", "\n  "));
       text.member(1, "Counters").add(counters(setting).toString());

@@ -1,5 +1,7 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -86,14 +88,21 @@ public final class Fsck {
       throws FsException {
     var witness = ScanWitness.before(volume.engine());
     try (var workers = new Workers(THREADS);
-        var walk = new OrderedWalk(volume.engine(), THREADS / 2)) {
-      Result result = new Fsck(volume, options, workers, problems, progress).check(walk);
+        var walk = new OrderedWalk(volume.engine(), THREADS / 2, false);
+        var listing = new Background(1)) {
+      var fsck = new Fsck(volume, options, workers, problems, progress);
+      Result result;
+      try {
+        result = fsck.check(walk, listing);
+      } finally {
+        fsck.blocks.stopListing();
+      }
       witness.confirm();
       return result;
     }
   }
 
-  private Result check(OrderedWalk walk) throws FsException {
+  private Result check(OrderedWalk walk, Background listing) throws FsException {
     var visitor =
         new OrderedWalk.Visitor() {
           @Override
@@ -108,10 +117,10 @@ public final class Fsck {
         };
     ancestors.push(Inodes.ROOT);
     if (options.path() == null) {
-      blocks.listStore(progress);
-      walk.walk(Bytes.EMPTY, new Entry(FileType.DIRECTORY, Inodes.ROOT), visitor);
-      if (engine.get(new Key.Inode(Inodes.TRASH)) != null) {
-        walk.walk(Bytes.of("/.trash"), new Entry(FileType.DIRECTORY, Inodes.TRASH), visitor);
+      blocks.startListing(listing, progress);
+      walkVolume(walk, visitor);
+      if (blocks.finishListing()) {
+        nameUnlisted(walk);
       }
     } else {
       walkPath(walk, options.path(), visitor);
@@ -119,6 +128,39 @@ public final class Fsck {
     blocks.flush();
     repairs.flush();
     return new Result(directories, files, blocks.checked(), damaged, repaired);
+  }
+
+  private void walkVolume(OrderedWalk walk, OrderedWalk.Visitor visitor) throws FsException {
+    walk.walk(Bytes.EMPTY, new Entry(FileType.DIRECTORY, Inodes.ROOT), visitor);
+    if (engine.get(new Key.Inode(Inodes.TRASH)) != null) {
+      walk.walk(Bytes.of("/.trash"), new Entry(FileType.DIRECTORY, Inodes.TRASH), visitor);
+    }
+  }
+
+  /** Walks again for the files of the blocks that the listing lacks: no paths were kept. */
+  private void nameUnlisted(OrderedWalk walk) throws FsException {
+    var again = new IdSet();
+    walkVolume(
+        walk,
+        new OrderedWalk.Visitor() {
+          @Override
+          public boolean enter(TreeNode node) throws FsException {
+            progress.accept(1);
+            if (node.isDirectory() && again.add(node.inode())) {
+              levels.push(new Level(node.name()));
+              return true;
+            }
+            if (node.attr() instanceof Attr attr && attr.isFile()) {
+              blocks.check(node, attr, () -> pathOf(node));
+            }
+            return false;
+          }
+
+          @Override
+          public void leave(TreeNode directory) {
+            levels.pop();
+          }
+        });
   }
 
   /** Follows the names alone, because the attributes on the way may be what is lost. */

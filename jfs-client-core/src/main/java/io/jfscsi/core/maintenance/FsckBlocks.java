@@ -1,5 +1,11 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.meta.engine.Key;
@@ -36,6 +42,12 @@ final class FsckBlocks {
   /** Whether objects are the blocks' own bytes, so that their sizes can be checked. */
   private final boolean verbatim;
 
+  /** What the first walk of a whole volume needs. The store is being listed meanwhile. */
+  private final BlockSet needed = new BlockSet();
+
+  private Background.@Nullable Task<Boolean> listing;
+  private volatile boolean stopped;
+  private boolean counting = true;
   private long checked;
 
   FsckBlocks(Volume volume, Workers workers, Consumer<Fsck.Problem> problems) {
@@ -52,12 +64,31 @@ final class FsckBlocks {
   }
 
   /** Saves asking for each block on its own. */
-  void listStore(LongConsumer progress) throws FsException {
+  void startListing(Background background, LongConsumer progress) {
+    listing = background.start(() -> listStore(progress));
+  }
+
+  /** Waits for the listing, and tells whether it lacks a block that was checked meanwhile. */
+  boolean finishListing() throws FsException {
+    Objects.requireNonNull(listing).join();
+    listing = null;
+    counting = false;
+    return !listed.containsAll(needed);
+  }
+
+  void stopListing() {
+    stopped = true;
+  }
+
+  private boolean listStore(LongConsumer progress) throws FsException {
     volume
         .store()
         .forEachPage(
             "chunks/",
             objects -> {
+              if (stopped) {
+                throw new CancellationException();
+              }
               for (ObjectInfo object : objects) {
                 Block block = Block.parse(object.key());
                 if (block != null
@@ -68,6 +99,7 @@ final class FsckBlocks {
               }
               progress.accept(objects.size());
             });
+    return true;
   }
 
   private boolean isWhole(ObjectInfo object, Block block) {
@@ -79,8 +111,10 @@ final class FsckBlocks {
         volume.engine(),
         (chunk, records) -> {
           for (Block block : shown(chunk, records, attr.length())) {
-            checked++;
-            if (!listed.contains(block)) {
+            checked += counting ? 1 : 0;
+            if (listing != null) {
+              needed.add(block);
+            } else if (!listed.contains(block)) {
               suspects.add(new Suspect(path.get(), chunk, attr.length(), block));
             }
           }

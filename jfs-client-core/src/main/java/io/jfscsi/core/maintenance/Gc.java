@@ -1,5 +1,7 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.cache.Block;

@@ -1,5 +1,7 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonParseException;
@@ -69,7 +71,7 @@ public final class Load {
    */
   public static Result run(Engine engine, InputStream dump, LongConsumer progress)
       throws FsException {
-    try (var committer = new Background(1);
+    try (var committer = new Background(LoadTarget.LANES);
         var text = new InputStreamReader(DumpCodec.decompress(dump), UTF_8.newDecoder())) {
       var target = new LoadTarget(engine, committer);
       try {

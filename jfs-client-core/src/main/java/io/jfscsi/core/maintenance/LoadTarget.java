@@ -1,5 +1,10 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -30,14 +35,18 @@ final class LoadTarget {
   private static final int BYTES_PER_COMMIT = 4 << 20;
   private static final int MAX_TRIES = 10;
 
+  /** One batch is encoded while the server applies another. */
+  static final int LANES = 2;
+
   private final Engine engine;
   private final Background committer;
   private final String token = UUID.randomUUID().toString();
   private final long session;
   private List<Write> writes = new ArrayList<>();
   private long bytes;
-  private long sequence;
-  private Background.@Nullable Task<Boolean> inFlight;
+  private long batches;
+  private boolean commutes = true;
+  private final Deque<Background.Task<Boolean>> inFlight = new ArrayDeque<>();
 
   /** Claims an empty database. */
   LoadTarget(Engine engine, Background committer) throws FsException {
@@ -92,6 +101,10 @@ final class LoadTarget {
 
   void write(Write write) throws FsException {
     writes.add(write);
+    commutes &=
+        write instanceof Write.Put<?> put
+            ? !(put.key() instanceof Key.QuotaUsage)
+            : write instanceof Write.NewSlice;
     if (writes.size() >= WRITES_PER_COMMIT || bytes >= BYTES_PER_COMMIT) {
       send();
     }
@@ -100,29 +113,32 @@ final class LoadTarget {
   /** Returns once all writes so far can be read. */
   void flush() throws FsException {
     send();
-    await();
+    await(0);
   }
 
+  /** A batch of new records may overtake another. Any other waits for all before it. */
   private void send() throws FsException {
-    await();
+    await(commutes ? LANES - 1 : 0);
     List<Write> batch = writes;
+    long number = batches++;
     writes = new ArrayList<>();
     bytes = 0;
-    inFlight = committer.start(() -> commit(batch));
+    commutes = true;
+    inFlight.add(committer.start(() -> commit(batch, number)));
   }
 
-  private void await() throws FsException {
-    var task = inFlight;
-    inFlight = null;
-    if (task != null && !task.join()) {
-      throw taken();
+  private void await(int leaving) throws FsException {
+    while (inFlight.size() > leaving) {
+      if (!inFlight.remove().join()) {
+        throw taken();
+      }
     }
   }
 
-  private boolean commit(List<Write> batch) throws FsException {
-    for (int tries = 0; tries < MAX_TRIES; tries++) {
-      if (engine.commit(new Commit(checks(token), batch, new Receipt(session, 1, 0, ++sequence)))
-          instanceof Outcome.Applied) {
+  private boolean commit(List<Write> batch, long number) throws FsException {
+    for (int tries = 1; tries <= MAX_TRIES; tries++) {
+      var receipt = new Receipt(session, 1, (int) (number % LANES), number * MAX_TRIES + tries);
+      if (engine.commit(new Commit(checks(token), batch, receipt)) instanceof Outcome.Applied) {
         return true;
       }
     }
@@ -140,10 +156,12 @@ final class LoadTarget {
 
   /** Empties the database again, unless it has become another's. */
   void abandon(Exception cause) {
-    try {
-      await();
-    } catch (FsException e) {
-      cause.addSuppressed(e);
+    while (!inFlight.isEmpty()) {
+      try {
+        await(0);
+      } catch (FsException e) {
+        cause.addSuppressed(e);
+      }
     }
     try {
       if (isOurs()) {

@@ -1,5 +1,7 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Engine;
@@ -45,8 +47,8 @@ final class OrderedWalk implements AutoCloseable {
   private final Background background;
   private int ahead;
 
-  OrderedWalk(Engine engine, int threads) {
-    reader = new TreeReader(engine);
+  OrderedWalk(Engine engine, int threads, boolean withXattrs) {
+    reader = new TreeReader(engine, withXattrs);
     background = new Background(threads);
   }
 

@@ -1,5 +1,7 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Counter;
@@ -21,11 +23,18 @@ final class Scans {
 
   static <K extends Key<V>, V> void forEachPage(
       Engine engine, Group<K, V> group, Engine.PageVisitor<K, V> visitor) throws FsException {
-    for (Bytes cursor = Bytes.EMPTY; cursor != null; ) {
-      Page<K, V> page = engine.scan(group, cursor, PAGE);
-      visitor.visit(page.rows());
-      cursor = page.next();
+    Page<K, V> page = engine.scan(group, Bytes.EMPTY, PAGE);
+    if (page.next() != null) {
+      // The server works on the next page while this one is visited.
+      try (var ahead = new Background(1)) {
+        while (page.next() instanceof Bytes cursor) {
+          var next = ahead.start(() -> engine.scan(group, cursor, PAGE));
+          visitor.visit(page.rows());
+          page = next.join();
+        }
+      }
     }
+    visitor.visit(page.rows());
   }
 
   static <K extends Key<V>, V> void forEach(

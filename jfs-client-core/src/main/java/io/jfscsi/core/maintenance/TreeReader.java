@@ -1,5 +1,8 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.meta.record.Slice;
+import java.util.Objects;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Chunks;
@@ -30,8 +33,11 @@ final class TreeReader {
 
   private final Engine engine;
 
-  TreeReader(Engine engine) {
+  private final boolean withXattrs;
+
+  TreeReader(Engine engine, boolean withXattrs) {
     this.engine = engine;
+    this.withXattrs = withXattrs;
   }
 
   TreeNode top(Bytes name, Entry entry) throws FsException {
@@ -73,7 +79,9 @@ final class TreeReader {
     var queries = new ArrayList<Query<?>>(3 * entries.size());
     for (Entry entry : entries.values()) {
       queries.add(new Key.Inode(entry.inode()));
-      queries.add(new Group.Xattrs(entry.inode()));
+      if (withXattrs) {
+        queries.add(new Group.Xattrs(entry.inode()));
+      }
       if (entry.type() == FileType.FILE) {
         queries.add(new Key.Chunk(entry.inode(), 0));
       } else if (entry.type() == FileType.SYMLINK) {
@@ -82,28 +90,31 @@ final class TreeReader {
     }
     Values values = engine.read(queries);
     var longer = new ArrayList<Query<?>>();
+    var attrs = new ArrayList<@Nullable Attr>(entries.size());
     for (Entry entry : entries.values()) {
-      List<Key.Chunk> keys = chunksAhead(entry.inode(), values.get(new Key.Inode(entry.inode())));
-      if (keys != null && keys.size() > 1) {
-        longer.addAll(keys);
+      Attr attr = values.get(new Key.Inode(entry.inode()));
+      attrs.add(attr);
+      if (attr != null && attr.length() > Slice.CHUNK_BYTES) {
+        longer.addAll(Objects.requireNonNullElse(chunksAhead(entry.inode(), attr), List.of()));
       }
     }
     if (!longer.isEmpty()) {
       values.putAll(engine.read(longer));
     }
     var nodes = new ArrayList<TreeNode>(entries.size());
-    entries.forEach((edge, entry) -> {
-      Attr attr = values.get(new Key.Inode(entry.inode()));
+    for (Map.Entry<Key.Edge, Entry> row : entries.entrySet()) {
+      Entry entry = row.getValue();
+      Attr attr = attrs.get(nodes.size());
       List<Key.Chunk> keys = chunksAhead(entry.inode(), attr);
       nodes.add(
           new TreeNode(
-              edge.name(),
+              row.getKey().name(),
               entry,
               attr,
-              values.members(new Group.Xattrs(entry.inode())),
-              values.get(new Key.Symlink(entry.inode())),
+              withXattrs ? values.members(new Group.Xattrs(entry.inode())) : Map.of(),
+              entry.type() == FileType.SYMLINK ? values.get(new Key.Symlink(entry.inode())) : null,
               keys == null ? null : TreeNode.present(keys, values)));
-    });
+    }
     return nodes;
   }
 

@@ -108,6 +108,10 @@ final class Accounts {
         Objects.requireNonNull(total.get()));
   }
 
+  boolean hasLimits() {
+    return !quotas.isEmpty() || session.setting().capacityBytes() > 0 || session.setting().inodeLimit() > 0;
+  }
+
   /** The quotas at or above a directory, nearest first. */
   List<QuotaId> quotasAbove(long directory) throws FsException {
     if (!anyDirectoryQuota || !session.setting().dirStats()) {

@@ -1,5 +1,9 @@
 package io.jfscsi.core.meta;
 
+import io.jfscsi.core.meta.engine.Page;
+import io.jfscsi.core.meta.record.Entry;
+import java.util.Map;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -28,7 +32,7 @@ final class Cloning {
   private static final int ENTRIES_PER_COMMIT = 200;
 
   private final Context context;
-  private final Listings listings;
+  
   private final Creation creation;
   private final Pruning pruning;
 
@@ -37,9 +41,12 @@ final class Cloning {
 
   private record Pair(long source, long copy) {}
 
-  Cloning(Context context, Listings listings, Creation creation, Pruning pruning) {
+  /** The subdirectories are still to be filled. */
+  private record Copied(int entries, List<Pair> subdirectories) {}
+
+  Cloning(Context context, Creation creation, Pruning pruning) {
     this.context = context;
-    this.listings = listings;
+    
     this.creation = creation;
     this.pruning = pruning;
   }
@@ -67,15 +74,7 @@ final class Cloning {
       return top;
     }
     try {
-      var pending = new ArrayDeque<>(List.of(new Pair(source, inode)));
-      while (!pending.isEmpty()) {
-        Pair pair = pending.pop();
-        listings.forEachPage(
-            pair.source(),
-            ENTRIES_PER_COMMIT,
-            true,
-            items -> pending.addAll(copyEntries(order, pair, items)));
-      }
+      fill(order, new Pair(source, inode));
       return context
           .transactions()
           .call(txn -> {
@@ -104,56 +103,83 @@ final class Cloning {
     txn.touch(edge.parent(), parent, node.attr().isDirectory() ? 1 : 0);
   }
 
-  /** Returns the subdirectories, which are still to be filled. */
-  private List<Pair> copyEntries(Order order, Pair pair, List<Listings.Item> items)
-      throws FsException {
-    var inodes = new ArrayList<Long>();
-    var queries = new ArrayList<Query<?>>();
-    for (Listings.Item item : items) {
-      inodes.add(context.ids().inode());
-      long source = item.entry().inode();
-      queries.add(new Group.Xattrs(source));
-      if (item.entry().type() == FileType.SYMLINK) {
-        queries.add(new Key.Symlink(source));
-      } else if (item.attr() != null && item.attr().isFile() && item.attr().length() > 0) {
-        queries.add(new Key.Chunk(source, 0));
+  private void fill(Order order, Pair top) throws FsException {
+    var pending = new ArrayDeque<>(List.of(top));
+    // Commits that are under way together could pass a limit together.
+    int width = context.accounts().hasLimits() ? 1 : Pipeline.WIDTH;
+    try (var commits =
+        new Pipeline<Copied>(
+            width,
+            copied -> {
+              pending.addAll(copied.subdirectories());
+              order.progress().accept(copied.entries());
+            })) {
+      while (!pending.isEmpty() || commits.awaitOne()) {
+        Pair pair = pending.pollLast();
+        for (Bytes cursor = Bytes.EMPTY; pair != null && cursor != null; ) {
+          Page<Key.Edge, Entry> page =
+              context.engine().scan(new Group.Entries(pair.source()), cursor, ENTRIES_PER_COMMIT);
+          boolean whole = cursor.length() == 0 && page.next() == null;
+          if (!page.rows().isEmpty()) {
+            commits.start(() -> copyEntries(order, pair, page.rows(), whole));
+          }
+          cursor = page.next();
+        }
       }
     }
-    List<Pair> subdirectories =
-        context
-            .transactions()
-            .call(txn -> {
-              txn.refresh(queries);
-              Attr parent = txn.directory(pair.copy());
-              var below = new ArrayList<Pair>();
-              for (int i = 0; i < items.size(); i++) {
-                long source = items.get(i).entry().inode();
-                var edge = new Key.Edge(pair.copy(), items.get(i).name());
-                // A file may be gone by now, and a scan may give a name twice.
-                if (txn.peek(new Key.Inode(source)) != null && txn.assume(edge, null) == null) {
-                  var node =
-                      new Node(inodes.get(i), copyInode(txn, order, source, edge, inodes.get(i)));
-                  creation.addEntry(txn, edge, node);
-                  if (node.attr().isDirectory()) {
-                    below.add(new Pair(source, node.inode()));
-                  }
-                }
+  }
+
+  /** Unless these are the {@code whole} directory, a name may come twice. */
+  private Copied copyEntries(Order order, Pair pair, Map<Key.Edge, Entry> entries, boolean whole)
+      throws FsException {
+    var inodes = new long[entries.size()];
+    for (int i = 0; i < inodes.length; i++) {
+      inodes[i] = context.ids().inode();
+    }
+    var attrs = new ArrayList<Query<?>>(List.of(new Key.Inode(pair.copy())));
+    var contents = new ArrayList<Query<?>>();
+    for (Entry entry : entries.values()) {
+      attrs.add(new Key.Inode(entry.inode()));
+      contents.add(new Group.Xattrs(entry.inode()));
+      if (entry.type() == FileType.SYMLINK) {
+        contents.add(new Key.Symlink(entry.inode()));
+      } else if (entry.type() == FileType.FILE) {
+        contents.add(new Key.Chunk(entry.inode(), 0));
+      }
+    }
+    return context
+        .transactions()
+        .callInBulk(txn -> {
+          txn.refresh(attrs);
+          txn.refresh(contents);
+          Attr parent = txn.directory(pair.copy());
+          var below = new ArrayList<Pair>();
+          int next = 0;
+          for (Map.Entry<Key.Edge, Entry> row : entries.entrySet()) {
+            long source = row.getValue().inode();
+            long inode = inodes[next++];
+            var edge = new Key.Edge(pair.copy(), row.getKey().name());
+            // A file may be gone by now.
+            if (txn.peek(new Key.Inode(source)) != null && (whole || txn.assume(edge, null) == null)) {
+              var node = new Node(inode, copyInode(txn, order, source, edge, inode));
+              creation.addEntry(txn, edge, node);
+              if (node.attr().isDirectory()) {
+                below.add(new Pair(source, inode));
               }
-              if (!below.isEmpty()) {
-                txn.write(
-                    new Write.Patch(new Key.Inode(pair.copy()), Set.of(), parent, below.size()));
-              }
-              return below;
-            });
-    order.progress().accept(items.size());
-    return subdirectories;
+            }
+          }
+          if (!below.isEmpty()) {
+            txn.write(new Write.Patch(new Key.Inode(pair.copy()), Set.of(), parent, below.size()));
+          }
+          return new Copied(entries.size(), below);
+        });
   }
 
   private Attr copyInode(Transaction txn, Order order, long source, Key.Edge edge, long inode)
       throws FsException {
-    Attr original = txn.inode(source, Set.of());
+    Attr original = txn.peek(new Key.Inode(source));
     // A busy directory changes all the time, but only a file's attr must agree with what is copied.
-    original = original.isDirectory() ? txn.directory(source) : txn.inode(source);
+    original = original != null && original.isDirectory() ? txn.directory(source) : txn.inode(source);
     Caller caller = order.caller();
     context
         .access()
@@ -192,12 +218,11 @@ final class Cloning {
     Attr attr = edited.build();
     Bytes target = original.type() == FileType.SYMLINK ? txn.peek(new Key.Symlink(source)) : null;
     creation.addInode(txn, inode, attr, Objects.requireNonNullElse(target, Bytes.EMPTY));
-    txn.peekMembers(new Group.Xattrs(source))
-        .forEach((key, value) -> {
-          if (caller.isRoot() || key.name().startsWith(Xattrs.USER)) {
-            txn.put(new Key.Xattr(inode, key.name()), value);
-          }
-        });
+    for (Map.Entry<Key.Xattr, Bytes> xattr : txn.peekMembers(new Group.Xattrs(source)).entrySet()) {
+      if (caller.isRoot() || xattr.getKey().name().startsWith(Xattrs.USER)) {
+        txn.put(new Key.Xattr(inode, xattr.getKey().name()), xattr.getValue());
+      }
+    }
     if (attr.isFile()) {
       List<Key.Chunk> keys =
           Chunks.candidates(context.engine(), source, 0, Chunks.countFor(attr.length()));

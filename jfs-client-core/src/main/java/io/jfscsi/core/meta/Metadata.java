@@ -43,7 +43,7 @@ public final class Metadata implements AutoCloseable {
     listings = new Listings(context);
     var lookups = new Lookups(context, listings);
     census = new Census(context, listings);
-    var pruning = new Pruning(context, listings, removal);
+    var pruning = new Pruning(context, removal);
     namespace =
         new Namespace(
             context, creation, removal, new Renaming(context, creation, removal, census), lookups);
@@ -57,7 +57,7 @@ public final class Metadata implements AutoCloseable {
             context,
             namespace,
             pruning,
-            new Cloning(context, listings, creation, pruning),
+            new Cloning(context, creation, pruning),
             census,
             lookups);
     cleanup = new Cleanup(context, removal, pruning);

@@ -1,5 +1,11 @@
 package io.jfscsi.core.meta;
 
+import io.jfscsi.core.meta.engine.Group;
+import io.jfscsi.core.meta.engine.Page;
+import io.jfscsi.core.meta.engine.Values;
+import java.util.ArrayList;
+import java.util.Map;
+
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -30,8 +36,9 @@ final class Pruning {
    */
   private static final class Level {
     final long directory;
-    final Deque<Listings.Item> pending = new ArrayDeque<>();
-    List<Listings.Item> page = List.of();
+    final Deque<Long> pending = new ArrayDeque<>();
+    List<Map.Entry<Key.Edge, Entry>> page = List.of();
+    boolean pageHasDirectories;
     @Nullable Bytes cursor = Bytes.EMPTY;
 
     Level(long directory) {
@@ -40,12 +47,12 @@ final class Pruning {
   }
 
   private final Context context;
-  private final Listings listings;
+  
   private final Removal removal;
 
-  Pruning(Context context, Listings listings, Removal removal) {
+  Pruning(Context context, Removal removal) {
     this.context = context;
-    this.listings = listings;
+    
     this.removal = removal;
   }
 
@@ -91,65 +98,72 @@ final class Pruning {
    */
   void empty(Caller caller, long top, boolean skipTrash, LongConsumer progress) throws FsException {
     var levels = new ArrayDeque<>(List.of(new Level(top)));
-    while (!levels.isEmpty()) {
-      Level level = levels.getFirst();
-      if (!level.pending.isEmpty()) {
-        Listings.Item below = level.pending.pop();
-        if (below.attr() != null) {
-          context.access().require(caller, below.attr(), Access.READ);
-          Access.requireUnprotected(below.attr());
+    try (var commits = new Pipeline<Integer>(Pipeline.WIDTH, progress::accept)) {
+      while (!levels.isEmpty()) {
+        Level level = levels.getFirst();
+        if (!level.pending.isEmpty()) {
+          levels.push(new Level(level.pending.pop()));
+          continue;
         }
-        levels.push(new Level(below.entry().inode()));
-        continue;
+        if (level.pageHasDirectories) {
+          commits.awaitAll();
+        }
+        for (int from = 0; from < level.page.size(); from += ENTRIES_PER_COMMIT) {
+          var batch = level.page.subList(from, Math.min(level.page.size(), from + ENTRIES_PER_COMMIT));
+          commits.start(() -> removeAll(caller, batch, skipTrash));
+          context.reclaimer().awaitRoom();
+        }
+        if (level.cursor == null) {
+          levels.pop();
+        } else {
+          readPage(caller, level, level.cursor);
+        }
       }
-      removeAll(caller, level.directory, level.page, skipTrash, progress);
-      if (level.cursor == null) {
-        levels.pop();
-        continue;
-      }
-      Listings.Batch batch = listings.read(level.directory, level.cursor, ENTRIES_PER_COMMIT, true);
-      level.page = batch.items();
-      level.cursor = batch.next();
-      level.page.stream()
-          .filter(item -> item.entry().type() == FileType.DIRECTORY)
-          .forEach(level.pending::add);
+      commits.awaitAll();
     }
   }
 
-  private void removeAll(
-      Caller caller,
-      long directory,
-      List<Listings.Item> items,
-      boolean skipTrash,
-      LongConsumer progress)
-      throws FsException {
-    for (int from = 0; from < items.size(); from += ENTRIES_PER_COMMIT) {
-      List<Listings.Item> batch =
-          items.subList(from, Math.min(items.size(), from + ENTRIES_PER_COMMIT));
-      int removed =
-          context
-              .transactions()
-              .call(txn -> {
-                txn.refresh(
-                    batch.stream()
-                        .filter(item -> item.entry().type() == FileType.DIRECTORY)
-                        .map(item -> new Key.Inode(item.entry().inode()))
-                        .toList());
-                int count = 0;
-                for (Listings.Item item : batch) {
-                  var edge = new Key.Edge(directory, item.name());
-                  Entry entry = txn.assume(edge, item.entry());
-                  if (entry != null) {
-                    removal.remove(
-                        txn, caller, edge, entry.type() == FileType.DIRECTORY, skipTrash);
-                    count++;
-                  }
-                }
-                return count;
-              });
-      progress.accept(removed);
-      context.reclaimer().awaitRoom();
+  private void readPage(Caller caller, Level level, Bytes cursor) throws FsException {
+    Page<Key.Edge, Entry> page =
+        context.engine().scan(new Group.Entries(level.directory), cursor, ENTRIES_PER_COMMIT);
+    level.page = List.copyOf(page.rows().entrySet());
+    level.cursor = page.next();
+    var below = new ArrayList<Key.Inode>();
+    for (Entry entry : page.rows().values()) {
+      if (entry.type() == FileType.DIRECTORY) {
+        below.add(new Key.Inode(entry.inode()));
+      }
     }
+    level.pageHasDirectories = !below.isEmpty();
+    Values attrs = context.records().fetchPastCache(below);
+    for (Key.Inode key : below) {
+      if (attrs.get(key) instanceof Attr attr) {
+        context.access().require(caller, attr, Access.READ);
+        Access.requireUnprotected(attr);
+      }
+      level.pending.add(key.inode());
+    }
+  }
+
+  /** Takes entries of one directory, and returns how many were still there. */
+  private int removeAll(Caller caller, List<Map.Entry<Key.Edge, Entry>> batch, boolean skipTrash)
+      throws FsException {
+    var inodes = new ArrayList<>(List.of(new Key.Inode(batch.getFirst().getKey().parent())));
+    batch.forEach(row -> inodes.add(new Key.Inode(row.getValue().inode())));
+    return context
+        .transactions()
+        .callInBulk(txn -> {
+          txn.refresh(inodes);
+          int count = 0;
+          for (Map.Entry<Key.Edge, Entry> row : batch) {
+            Entry entry = txn.assume(row.getKey(), row.getValue());
+            if (entry != null) {
+              removal.remove(txn, caller, row.getKey(), entry.type() == FileType.DIRECTORY, skipTrash);
+              count++;
+            }
+          }
+          return count;
+        });
   }
 
   /** Removes an unfinished clone, unless it has been attached or removed meanwhile. */

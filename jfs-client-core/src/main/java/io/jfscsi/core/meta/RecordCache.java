@@ -1,5 +1,7 @@
 package io.jfscsi.core.meta;
 
+import io.jfscsi.core.meta.record.Attr;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.meta.engine.Key;
@@ -68,6 +70,26 @@ final class RecordCache {
                 RecordCache::later);
       }
     }
+  }
+
+  /**
+   * As {@link #store}, for a commit on a whole tree: it adds only directories. Any other record is
+   * marked as changed, because a read that is still under way may bring its old value.
+   */
+  void storeSparingly(Values values, long askedAt) {
+    var kept = new Values();
+    for (Query<?> query : values.queries()) {
+      if (!keeps(query)) {
+        continue;
+      }
+      Object value = values.get(query);
+      if ((value instanceof Attr attr && attr.isDirectory()) || records.asMap().containsKey(query)) {
+        kept.copy(query, values);
+      } else {
+        changed((Key<?>) query);
+      }
+    }
+    store(kept, askedAt);
   }
 
   /** Keeps a record only as a guess, also against reads that are still under way. */

@@ -49,6 +49,10 @@ final class Records {
     return values;
   }
 
+  Values fetchPastCache(Collection<? extends Query<?>> queries) throws FsException {
+    return queries.isEmpty() ? new Values() : engine.read(queries);
+  }
+
   <V> @Nullable V fetch(Query<V> query) throws FsException {
     return fetch(List.of(query)).get(query);
   }

@@ -51,6 +51,7 @@ final class Transaction {
   private final Records records;
   private final RecordCache cache;
   private final boolean logging;
+  private final boolean bulk;
   private final Values fresh;
   private final Values seen = new Values();
   private final Values written = new Values();
@@ -66,8 +67,10 @@ final class Transaction {
 
   /**
    * {@code fresh} holds what the engine has answered since the call began, over all its attempts.
+   * A {@code bulk} transaction goes past the cache, which a whole tree would only flush.
    */
-  Transaction(Records records, RecordCache cache, Values fresh, boolean logging) {
+  Transaction(Records records, RecordCache cache, Values fresh, boolean logging, boolean bulk) {
+    this.bulk = bulk;
     this.records = records;
     this.cache = cache;
     this.fresh = fresh;
@@ -76,13 +79,20 @@ final class Transaction {
 
   /** Fetches, in one round trip, those of the records that are not at hand. */
   void need(Collection<? extends Query<?>> queries) throws FsException {
-    var missing = new LinkedHashSet<Query<?>>();
+    Set<Query<?>> missing = null;
     for (Query<?> query : queries) {
       if (!isAtHand(query)) {
+        missing = missing == null ? new LinkedHashSet<>() : missing;
         missing.add(query);
       }
     }
-    fresh.putAll(records.fetch(missing));
+    if (missing != null) {
+      fetch(missing);
+    }
+  }
+
+  private void fetch(Collection<? extends Query<?>> queries) throws FsException {
+    fresh.putAll(bulk ? records.fetchPastCache(queries) : records.fetch(queries));
   }
 
   void need(Query<?>... queries) throws FsException {
@@ -91,11 +101,11 @@ final class Transaction {
 
   /** As {@link #need}, but past the cache: for a large commit, where a wrong guess costs more. */
   void refresh(Collection<? extends Query<?>> queries) throws FsException {
-    fresh.putAll(records.fetch(queries.stream().filter(query -> !fresh.has(query)).toList()));
+    fetch(queries.stream().filter(query -> !fresh.has(query)).toList());
   }
 
   private boolean isAtHand(Query<?> query) {
-    return seen.has(query) || fresh.has(query) || cache.get(query) != null;
+    return seen.has(query) || fresh.has(query) || (!bulk && cache.get(query) != null);
   }
 
   /** Reads without a check: for records that only change together with one that is checked. */
@@ -104,7 +114,7 @@ final class Transaction {
       return written.get(query);
     }
     if (!seen.has(query)) {
-      RecordCache.Held held = fresh.has(query) ? null : cache.get(query);
+      RecordCache.Held held = bulk || fresh.has(query) ? null : cache.get(query);
       if (held != null) {
         @SuppressWarnings("unchecked") // The cache is filled from typed Values alone.
         V value = (V) held.value();
@@ -112,7 +122,7 @@ final class Transaction {
         seen.put(query, value);
       } else {
         if (!fresh.has(query)) {
-          fresh.putAll(records.fetch(List.of(query)));
+          fetch(List.of(query));
         }
         seen.put(query, fresh.get(query));
       }
@@ -273,15 +283,20 @@ final class Transaction {
 
   /** Brings the cache up to date with a commit of these writes that was sent at {@code askedAt}. */
   void applied(List<Write> sent, Outcome.Applied outcome, long askedAt) {
-    var known = new Values();
-    for (Check check : checks.values()) {
-      if (check instanceof Check.Equal<?> equal) {
-        confirm(known, equal);
+    if (bulk) {
+      written.putAll(outcome.results());
+      cache.storeSparingly(written, askedAt);
+    } else {
+      var known = new Values();
+      for (Check check : checks.values()) {
+        if (check instanceof Check.Equal<?> equal) {
+          confirm(known, equal);
+        }
       }
+      known.putAll(written);
+      known.putAll(outcome.results());
+      cache.store(known, askedAt);
     }
-    known.putAll(written);
-    known.putAll(outcome.results());
-    cache.store(known, askedAt);
     for (Write write : sent) {
       Key<?> key = changedKey(write);
       if (key != null && !written.has(key) && !outcome.results().has(key)) {
@@ -311,12 +326,15 @@ final class Transaction {
   }
 
   void end() {
-    // What was only peeked at goes with a checked record, which the next attempt may find changed.
+    onEnd.forEach(Runnable::run);
+  }
+
+  /** What was only peeked at goes with a checked record, which the next attempt may find changed. */
+  void forgetUnchecked() {
     for (Query<?> query : seen.queries()) {
       if (!checks.containsKey(query) && !RecordCache.keeps(query)) {
         fresh.remove(query);
       }
     }
-    onEnd.forEach(Runnable::run);
   }
 }

@@ -65,7 +65,7 @@ final class Transactions {
     if (lane == null) {
       return call(body);
     }
-    return session.wasApplied(lane) ? lane.intended() : attempt(lane.id(), body, lane::intend);
+    return session.wasApplied(lane) ? lane.intended() : attempt(lane.id(), false, body, lane::intend);
   }
 
   /** Whether a predecessor applied the caller's mutation, so that {@link #run} will not. */
@@ -74,10 +74,19 @@ final class Transactions {
   }
 
   <T> T call(Body<T> body) throws FsException {
+    return call(false, body);
+  }
+
+  /** For one of the many commits on a whole tree. It should fetch what it needs at its start. */
+  <T> T callInBulk(Body<T> body) throws FsException {
+    return call(true, body);
+  }
+
+  private <T> T call(boolean bulk, Body<T> body) throws FsException {
     Integer spare = spareLanes.pollFirst();
     int lane = spare != null ? spare : nextSpareLane.getAndIncrement();
     try {
-      return attempt(lane, body, (sequence, result) -> {});
+      return attempt(lane, bulk, body, (sequence, result) -> {});
     } finally {
       spareLanes.addFirst(lane);
     }
@@ -90,12 +99,12 @@ final class Transactions {
     });
   }
 
-  private <T> T attempt(int lane, Body<T> body, BiConsumer<Long, T> journal) throws FsException {
+  private <T> T attempt(int lane, boolean bulk, Body<T> body, BiConsumer<Long, T> journal) throws FsException {
     session.requireWritable();
     long start = System.nanoTime();
     var fresh = new Values();
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      var txn = new Transaction(records, cache, fresh, session.setting().changeLog());
+      var txn = new Transaction(records, cache, fresh, session.setting().changeLog(), bulk);
       try {
         T result;
         try {
@@ -105,6 +114,7 @@ final class Transactions {
           if (refusal.errno() == Errno.EIO || holds(txn, fresh)) {
             throw refusal;
           }
+          txn.forgetUnchecked();
           continue;
         }
         if (txn.changesNothing() ? holds(txn, fresh) : commit(txn, fresh, lane, result, journal)) {
@@ -114,6 +124,7 @@ final class Transactions {
       } finally {
         txn.end();
       }
+      txn.forgetUnchecked();
       RESTARTS.increment();
       // The first conflicts only correct the cache. Later ones are races, which a pause breaks up.
       if (attempt >= 3) {

@@ -1,5 +1,9 @@
 package io.jfscsi.core.store;
 
+import java.nio.file.DirectoryStream;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.attribute.BasicFileAttributeView;
+
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -99,40 +103,64 @@ final class FileBucket implements Bucket {
   private void collect(
       String folder, String prefix, String after, int limit, List<ObjectInfo> found)
       throws FsException {
-    Queue<String> keys = children(folder, after);
-    while (!keys.isEmpty() && found.size() < limit) {
-      String key = keys.remove();
-      if (key.endsWith("/")) {
-        collect(key, prefix, after, limit, found);
-      } else if (key.startsWith(prefix) && attributes(key) instanceof BasicFileAttributes file) {
-        if (file.isDirectory()) {
-          // A folder's place in the order is that of its name and a slash.
-          keys.add(key + "/");
-        } else if (file.isRegularFile() && key.compareTo(after) > 0) {
-          found.add(info(key, file));
-        }
-      }
-    }
-  }
-
-  /** The keys of a folder's entries, but for those that can hold nothing beyond the cursor. */
-  private Queue<String> children(String folder, String after) throws FsException {
-    List<String> children = new ArrayList<>();
     try (var entries = Files.newDirectoryStream(path(folder))) {
-      for (Path entry : entries) {
-        String name = entry.getFileName().toString();
-        String below = folder + name + "/";
-        if (!name.startsWith(TEMPORARY)
-            && (below.compareTo(after) > 0 || after.startsWith(below))) {
-          children.add(folder + name);
+      Queue<Child> children = children(entries, folder, after);
+      while (!children.isEmpty() && found.size() < limit) {
+        Child child = children.remove();
+        String key = child.key();
+        if (key.endsWith("/")) {
+          collect(key, prefix, after, limit, found);
+        } else if (key.startsWith(prefix)
+            && attributes(entries, child) instanceof BasicFileAttributes file) {
+          if (file.isDirectory()) {
+            // A folder's place in the order is that of its name and a slash.
+            children.add(new Child(key + "/", child.name()));
+          } else if (file.isRegularFile() && key.compareTo(after) > 0) {
+            found.add(info(key, file));
+          }
         }
       }
     } catch (NoSuchFileException | NotDirectoryException e) {
-      children.clear();
+      // What is no folder holds no object.
     } catch (IOException e) {
       throw failure(folder, e);
     }
+  }
+
+  private record Child(String key, Path name) implements Comparable<Child> {
+    @Override
+    public int compareTo(Child other) {
+      return  key.compareTo(other.key);
+    }
+  }
+
+  /** A folder's entries, but for those that can hold nothing beyond the cursor. */
+  private static Queue<Child> children(DirectoryStream<Path> entries, String folder, String after) {
+    boolean begun = after.startsWith(folder);
+    List<Child> children = new ArrayList<>();
+    for (Path entry : entries) {
+      Path name = entry.getFileName();
+      String key = folder + name;
+      if (!key.startsWith(TEMPORARY, folder.length())
+          && (!begun || (key + "/").compareTo(after) > 0 || after.startsWith(key + "/"))) {
+        children.add(new Child(key, name));
+      }
+    }
     return new PriorityQueue<>(children);
+  }
+
+  /** Through the open folder where Java can, which spares the kernel a walk of the whole path. */
+  private @Nullable BasicFileAttributes attributes(DirectoryStream<Path> folder, Child child)
+      throws FsException {
+    try {
+      return folder instanceof SecureDirectoryStream<Path> open
+          ? open.getFileAttributeView(child.name(), BasicFileAttributeView.class).readAttributes()
+          : attributes(child.key());
+    } catch (NoSuchFileException e) {
+      return null;
+    } catch (IOException e) {
+      throw failure(child.key(), e);
+    }
   }
 
   @Override

@@ -54,7 +54,7 @@ public interface ObjectStore extends AutoCloseable {
   /** Visits all objects under a prefix, a page at a time. The visitor may delete them. */
   default void forEachPage(String prefix, PageVisitor visitor) throws FsException {
     for (String cursor = ""; cursor != null; ) {
-      ObjectPage page = list(prefix, cursor, 1000);
+      ObjectPage page = list(prefix, cursor, 10_000);
       visitor.visit(page.objects());
       cursor = page.next();
     }

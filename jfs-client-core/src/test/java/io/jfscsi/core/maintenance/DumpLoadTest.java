@@ -1,5 +1,7 @@
 package io.jfscsi.core.maintenance;
 
+import io.jfscsi.core.Background;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -8,7 +8,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers to queries, each of its own type. */
 public final class Values {
-  private final Map<Query<?>, @Nullable Object> answers = new HashMap<>();
+  private final Map<Query<?>, @Nullable Object> answers;
+
+  public Values() {
+    answers = new HashMap<>();
+  }
+
+  /** With room for so many answers. */
+  public Values(int expected) {
+    answers = HashMap.newHashMap(expected);
+  }
 
   /** Records an answer; null says that the record is absent. */
   public <V> void put(Query<V> query, @Nullable V value) {
@@ -17,6 +26,11 @@ public final class Values {
 
   public void putAll(Values other) {
     answers.putAll(other.answers);
+  }
+
+  /** Takes over one of another's answers. */
+  public void copy(Query<?> query, Values from) {
+    answers.put(query, from.answers.get(query));
   }
 
   public void remove(Query<?> query) {

@@ -1,5 +1,7 @@
 package io.jfscsi.core.meta.redis;
 
+import java.util.List;
+
 import io.jfscsi.core.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.util.Iterator;
@@ -19,7 +21,7 @@ record Cell(Kind kind, String key, Bytes field) {
   Command read() {
     return switch (kind) {
       case STRING -> Command.of("GET", key);
-      case LIST -> Command.of("LRANGE", key, 0, -1);
+      case LIST -> Command.of("LRANGE", key, "0", "-1");
       case HASH -> Command.of("HGET", key, field);
       case SET -> Command.of("SISMEMBER", key, field);
       case SORTED_SET -> Command.of("ZSCORE", key, field);
@@ -29,8 +31,14 @@ record Cell(Kind kind, String key, Bytes field) {
   /** The value in a reply to {@link #read}; that of a list is its elements joined. */
   Reply value(Reply reply) {
     if (kind == Kind.LIST) {
+      List<Reply> elements = reply.list();
+      if (elements.size() == 1) {
+        return elements.getFirst();
+      }
       var joined = new ByteArrayOutputStream();
-      reply.list().forEach(element -> joined.writeBytes(element.bytes()));
+      for (Reply element : elements) {
+        joined.writeBytes(element.bytes());
+      }
       return joined.size() == 0 ? Reply.ABSENT : new Reply(joined.toByteArray());
     }
     return kind == Kind.SET && reply.number() == 0 ? Reply.ABSENT : reply;

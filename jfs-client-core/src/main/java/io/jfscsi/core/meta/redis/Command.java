@@ -15,11 +15,11 @@ record Command(String name, List<?> arguments) {
   }
 
   static byte[] bytes(Object argument) {
-    return switch (argument) {
-      case byte[] array -> array;
-      case Bytes bytes -> bytes.array();
-      default -> argument.toString().getBytes(UTF_8);
-    };
+    // No pattern switch: it costs a call for each argument until it is optimised.
+    if (argument instanceof byte[] array) {
+      return array;
+    }
+    return argument instanceof Bytes bytes ? bytes.array() : argument.toString().getBytes(UTF_8);
   }
 
   void writeTo(RedisOutputStream out) throws IOException {

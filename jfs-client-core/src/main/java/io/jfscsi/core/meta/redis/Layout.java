@@ -26,7 +26,48 @@ record Layout(String prefix) {
   private static final HexFormat OWNER_DIGITS = HexFormat.of().withUpperCase();
 
   /** A group that is the members of a key, or of several with the same fields. */
-  record Members<K>(List<Cell> keys, Function<Bytes, K> keyOf) {}
+  record Members<K, V>(Place<V> sample, Function<Bytes, K> keyOf) {
+    List<Cell> keys() {
+      return sample.cells();
+    }
+
+    /** The rows in the next replies, which answer a read or a scan of each key. */
+    Map<K, V> take(Iterator<Reply> replies) {
+      var rows = new LinkedHashMap<K, V>();
+      Map<Bytes, Reply> first = keys().getFirst().members(replies.next());
+      var others = new ArrayList<Map<Bytes, Reply>>();
+      for (int column = 1; column < keys().size(); column++) {
+        others.add(keys().get(column).members(replies.next()));
+      }
+      for (Map.Entry<Bytes, Reply> field : first.entrySet()) {
+        var values = new ArrayList<Reply>(keys().size());
+        values.add(field.getValue());
+        for (Map<Bytes, Reply> column : others) {
+          values.add(column.getOrDefault(field.getKey(), Reply.ABSENT));
+        }
+        V value = sample.decode(values);
+        if (value != null) {
+          rows.put(keyOf.apply(field.getKey()), value);
+        }
+      }
+      return rows;
+    }
+  }
+
+  // Classes, because making a lambda that captures is slow until it is optimised.
+  private record Decoder<V>(Function<byte[], V> codec) implements Function<List<Reply>, V> {
+    @Override
+    public V apply(List<Reply> values) {
+      return codec.apply(values.getFirst().bytes());
+    }
+  }
+
+  private record Encoder<V>(Function<V, byte[]> codec) implements Function<V, List<?>> {
+    @Override
+    public List<?> apply(V value) {
+      return List.of(codec.apply(value));
+    }
+  }
 
   String key(String name) {
     return prefix.isEmpty() ? name : prefix + name;
@@ -103,7 +144,7 @@ record Layout(String prefix) {
   }
 
   @SuppressWarnings("unchecked") // Each case gives its own group's type of key.
-  <K extends Key<V>, V> Members<K> members(Group<K, V> group) {
+  <K extends Key<V>, V> Members<K, V> members(Group<K, V> group) {
     Function<Bytes, ? extends Key<?>> keyOf =
         switch ((Group<?, ?>) group) {
           case Group.Entries(long parent) -> name -> new Key.Edge(parent, name);
@@ -138,7 +179,7 @@ record Layout(String prefix) {
         };
     // Any member's place names the group's keys.
     Bytes sample = Bytes.of(group instanceof Group.LockedBy ? "lockf0" : "0_0");
-    return new Members<>(placeOfAny(keyOf.apply(sample)).cells(), (Function<Bytes, K>) keyOf);
+    return new Members<>((Place<V>) placeOfAny(keyOf.apply(sample)), (Function<Bytes, K>) keyOf);
   }
 
   /** Whether a key is {@code i<inode>} or {@code d<inode>}. */
@@ -244,10 +285,7 @@ record Layout(String prefix) {
 
   private static <V> Place<V> binary(
       Cell cell, Function<byte[], V> decoder, Function<V, byte[]> encoder) {
-    return new Place<>(
-        List.of(cell),
-        values -> decoder.apply(values.getFirst().bytes()),
-        value -> List.of(encoder.apply(value)));
+    return new Place<>(List.of(cell), new Decoder<>(decoder), new Encoder<>(encoder));
   }
 
   /** The cells that answer a query, in the order in which {@link #decode} takes their replies. */
@@ -265,26 +303,10 @@ record Layout(String prefix) {
   }
 
   private <V> void decodeKey(Key<V> key, Iterator<Reply> replies, Values into) {
-    Place<V> place = place(key);
-    var values = new ArrayList<Reply>(place.cells().size());
-    place.cells().forEach(cell -> values.add(cell.value(replies.next())));
-    into.put(key, place.decode(values));
+    into.put(key, place(key).take(replies));
   }
 
-  <K extends Key<V>, V> void decodeGroup(Group<K, V> group, Iterator<Reply> replies, Values into) {
-    Members<K> members = members(group);
-    var columns = new ArrayList<Map<Bytes, Reply>>();
-    members.keys().forEach(key -> columns.add(key.members(replies.next())));
-    var rows = new LinkedHashMap<K, V>();
-    for (Bytes field : columns.getFirst().keySet()) {
-      K key = members.keyOf().apply(field);
-      var values = new ArrayList<Reply>(columns.size());
-      columns.forEach(column -> values.add(column.getOrDefault(field, Reply.ABSENT)));
-      V value = place(key).decode(values);
-      if (value != null) {
-        rows.put(key, value);
-      }
-    }
-    into.put(group, rows);
+  private <K extends Key<V>, V> void decodeGroup(Group<K, V> group, Iterator<Reply> replies, Values into) {
+    into.put(group, members(group).take(replies));
   }
 }

@@ -1,5 +1,8 @@
 package io.jfscsi.core.meta.redis;
 
+import java.util.HashMap;
+import java.util.Objects;
+
 import io.jfscsi.core.meta.record.Codecs;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,8 +13,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Gathers a run of puts into few commands, because a script pays for each command that it calls.
- * Puts to different cells commute, and those to one cell keep their order.
+ * Gathers puts and deletions into few commands, because a script pays for each command that it
+ * calls. Writes to different keys commute, and those to one key keep their order.
  */
 final class PutSteps {
   /** Lua can pass a command about 8,000 arguments. It is even, so that no pair is split. */
@@ -19,8 +22,12 @@ final class PutSteps {
 
   private final Steps steps;
   private final List<Object> strings = new ArrayList<>();
-  private final Map<String, List<Object>> hashes = new LinkedHashMap<>();
+  private final List<Object> deletedKeys = new ArrayList<>();
   private final Map<String, byte[]> lists = new LinkedHashMap<>();
+  private final Map<String, List<Object>> hashes = new LinkedHashMap<>();
+
+  /** The command that each key waits for. */
+  private final Map<String, String> waiting = new HashMap<>();
 
   PutSteps(Steps steps) {
     this.steps = steps;
@@ -28,29 +35,79 @@ final class PutSteps {
 
   void add(Cell cell, Object value) {
     switch (cell.kind()) {
-      case STRING -> Collections.addAll(strings, cell.key(), value);
-      case HASH ->
-          Collections.addAll(
-              hashes.computeIfAbsent(cell.key(), _ -> new ArrayList<>()), cell.field(), value);
-      case LIST -> lists.put(cell.key(), (byte[]) value);
-      case SET -> steps.add("SADD", cell.key(), cell.field());
-      case SORTED_SET -> steps.add("ZADD", cell.key(), value, cell.field());
+      case STRING -> {
+        gather("SET", cell);
+        strings.add(cell.key());
+        strings.add(value);
+      }
+      case HASH -> Collections.addAll(gatherFields("HSET", cell), cell.field(), value);
+      case LIST -> {
+        gather("RPUSH", cell);
+        lists.put(cell.key(), (byte[]) value);
+      }
+      case SET -> atOnce("SADD", cell, cell.field());
+      case SORTED_SET -> atOnce("ZADD", cell, value, cell.field());
     }
   }
 
-  /** Adds the steps for all that was gathered. Any other write must come after it. */
+  void delete(Cell cell) {
+    switch (cell.kind()) {
+      case STRING, LIST -> deleteKey(cell);
+      case HASH -> gatherFields("HDEL", cell).add(cell.field());
+      case SET -> atOnce("SREM", cell, cell.field());
+      case SORTED_SET -> atOnce("ZREM", cell, cell.field());
+    }
+  }
+
+  void deleteKey(Cell cell) {
+    gather("DEL", cell);
+    deletedKeys.add(cell.key());
+  }
+
+  private void atOnce(String command, Cell cell, Object... operands) {
+    flushIfTouching(cell.key());
+    steps.add(command, cell.key(), operands);
+  }
+
+  private List<Object> gatherFields(String command, Cell cell) {
+    gather(command, cell);
+    return hashes.computeIfAbsent(cell.key(), _ -> new ArrayList<>());
+  }
+
+  private void gather(String command, Cell cell) {
+    String earlier = waiting.putIfAbsent(cell.key(), command);
+    if (earlier != null && !earlier.equals(command)) {
+      flush();
+      waiting.put(cell.key(), command);
+    }
+  }
+
+  /** Must precede any other write to the key. */
+  void flushIfTouching(String key) {
+    if (waiting.containsKey(key)) {
+      flush();
+    }
+  }
+
+  /** Adds the steps for all that was gathered. */
   void flush() {
-    if (!strings.isEmpty()) {
-      toManyKeys(strings.size() == 2 ? "SET" : "MSET", strings, 2);
-      strings.clear();
+    if (waiting.isEmpty()) {
+      return;
     }
-    hashes.forEach((key, pairs) -> inParts(pairs, part -> steps.add("HSET", key, part.toArray())));
+    deletedKeys.addAll(lists.keySet());
+    toManyKeys("DEL", deletedKeys, 1);
+    toManyKeys(strings.size() == 2 ? "SET" : "MSET", strings, 2);
+    for (Map.Entry<String, List<Object>> hash : hashes.entrySet()) {
+      inParts(Objects.requireNonNull(waiting.get(hash.getKey())), hash.getKey(), hash.getValue());
+    }
+    for (Map.Entry<String, byte[]> list : lists.entrySet()) {
+      push("RPUSH", list.getKey(), list.getValue());
+    }
+    deletedKeys.clear();
+    strings.clear();
     hashes.clear();
-    if (!lists.isEmpty()) {
-      toManyKeys("DEL", List.copyOf(lists.keySet()), 1);
-      lists.forEach((key, records) -> push("RPUSH", key, records));
-      lists.clear();
-    }
+    lists.clear();
+    waiting.clear();
   }
 
   /** Pushes encoded slices onto a list, at once. */
@@ -59,22 +116,26 @@ final class PutSteps {
     for (int at = 0; at < records.length; at += Codecs.SLICE_BYTES) {
       elements.add(Arrays.copyOfRange(records, at, at + Codecs.SLICE_BYTES));
     }
-    inParts(elements, part -> steps.add(command, key, part.toArray()));
+    inParts(command, key, elements);
   }
 
   private void toManyKeys(String command, List<Object> arguments, int perKey) {
     for (int at = 0; at < arguments.size(); at += perKey) {
       steps.index((String) arguments.get(at));
     }
-    inParts(
-        arguments,
-        part ->
-            steps.add(command, (String) part.getFirst(), part.subList(1, part.size()).toArray()));
+    for (int from = 0; from < arguments.size(); from += MAX_ARGUMENTS) {
+      steps.add(command, (String) arguments.get(from), part(arguments, from + 1, from));
+    }
   }
 
-  private static void inParts(List<Object> arguments, Consumer<List<Object>> step) {
+  private void inParts(String command, String key, List<Object> arguments) {
     for (int from = 0; from < arguments.size(); from += MAX_ARGUMENTS) {
-      step.accept(arguments.subList(from, Math.min(arguments.size(), from + MAX_ARGUMENTS)));
+      steps.add(command, key, part(arguments, from, from));
     }
+  }
+
+  /** From an argument to the end of the part that begins at {@code start}. */
+  private static Object[] part(List<Object> arguments, int from, int start) {
+    return arguments.subList(from, Math.min(arguments.size(), start + MAX_ARGUMENTS)).toArray();
   }
 }

@@ -38,30 +38,46 @@ record Reads(Link link, Layout layout, Tracking tracking) {
             .anyMatch(query -> query instanceof Key.Inode || query instanceof Key.Edge));
   }
 
+  @SuppressWarnings("unchecked") // Each answer is decoded by its own query's place.
   private Values read(Collection<? extends Query<?>> queries, boolean tracked) throws FsException {
-    var commands = new ArrayList<Command>();
-    // An inode is read before and after its chunks. MULTI would do, but a full server refuses it.
-    var guards = new ArrayList<Command>();
+    var commands = new ArrayList<Command>(queries.size());
+    var decoders = new ArrayList<Object>(queries.size());
     boolean chunks = false;
+    boolean inodes = false;
     for (Query<?> query : queries) {
       chunks |= query instanceof Key.Chunk;
-      for (Cell cell : layout.cells(query)) {
-        commands.add(query instanceof Key<?> ? cell.read() : cell.readAll());
-        if (query instanceof Key.Inode) {
-          guards.add(commands.getLast());
+      inodes |= query instanceof Key.Inode;
+      if (query instanceof Key<?> key) {
+        Place<?> place = layout.place(key);
+        decoders.add(place);
+        for (Cell cell : place.cells()) {
+          commands.add(cell.read());
+        }
+      } else {
+        Layout.Members<?, ?> members = layout.members((Group<?, ?>) query);
+        decoders.add(members);
+        for (Cell cell : members.keys()) {
+          commands.add(cell.readAll());
         }
       }
     }
-    Iterator<Reply> replies = send(commands, chunks ? guards : List.of(), tracked).iterator();
-    var values = new Values();
+    // An inode is read before and after its chunks. MULTI would do, but a full server refuses it.
+    Iterator<Reply> replies = send(commands, chunks && inodes, tracked).iterator();
+    var values = new Values(queries.size());
+    int next = 0;
     for (Query<?> query : queries) {
-      layout.decode(query, replies, values);
+      Object decoder = decoders.get(next++);
+      values.put(
+          (Query<Object>) query,
+          decoder instanceof Place<?> place
+              ? place.take(replies)
+              : ((Layout.Members<?, ?>) decoder).take(replies));
     }
     return values;
   }
 
-  /** Sends all GETs first as one MGET, and then the other commands, and then the guards again. */
-  private List<Reply> send(List<Command> commands, List<Command> guards, boolean tracked)
+  /** Sends all GETs as one MGET, then the other commands, and if {@code guarded} the MGET again. */
+  private List<Reply> send(List<Command> commands, boolean guarded, boolean tracked)
       throws FsException {
     if (commands.size() <= 1) {
       return commands.isEmpty() ? List.of() : send(commands, tracked);
@@ -70,7 +86,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
     var strings = new ArrayList<Object>();
     for (Command command : commands) {
       if (command.name().equals("GET")) {
-        strings.add(command.arguments().getFirst());
+        strings.add( command.arguments().getFirst());
       } else {
         batch.add(command);
       }
@@ -78,19 +94,19 @@ record Reads(Link link, Layout layout, Tracking tracking) {
     if (!strings.isEmpty()) {
       batch.addFirst(new Command("MGET", strings));
     }
-    if (!guards.isEmpty()) {
+    if (guarded) {
       batch.add(batch.getFirst());
     }
     for (int tries = 0; tries < MAX_TRIES; tries++) {
       List<Reply> answers = send(batch, tracked);
-      if (guards.isEmpty()
-          || Arrays.deepEquals(arrays(answers.getFirst()), arrays(answers.getLast()))) {
+      if (!guarded || answers.getFirst().listsSameBytes(answers.getLast())) {
         Iterator<Reply> others = answers.iterator();
         Iterator<Reply> got =
             strings.isEmpty() ? Collections.emptyIterator() : others.next().list().iterator();
         var replies = new ArrayList<Reply>(commands.size());
-        commands.forEach(
-            command -> replies.add(command.name().equals("GET") ? got.next() : others.next()));
+        for (Command command : commands) {
+          replies.add(command.name().equals("GET") ? got.next() : others.next());
+        }
         return replies;
       }
     }
@@ -101,9 +117,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
     return tracked ? tracking.read(commands) : link.send(commands);
   }
 
-  private static Object[] arrays(Reply reply) {
-    return reply.list().stream().map(Reply::bytes).toArray();
-  }
+  
 
   @SuppressWarnings("unchecked") // Each case gives rows of its own group's type.
   <K extends Key<V>, V> Page<K, V> scan(Group<K, V> group, Bytes cursor, int limit)
@@ -123,7 +137,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
 
   private <K extends Key<V>, V> Page<K, V> scanMembers(Group<K, V> group, Bytes cursor, int limit)
       throws FsException {
-    Layout.Members<K> members = layout.members(group);
+    Layout.Members<K, V> members = layout.members(group);
     Cell first = members.keys().getFirst();
     Step step =
         step(cursor, from -> List.of(first.scan(from, limit)), group instanceof Group.Entries);
@@ -132,9 +146,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
           present(first.members(step.found()).keySet().stream().map(members.keyOf()).toList()),
           step.next());
     }
-    var values = new Values();
-    layout.decodeGroup(group, List.of(step.found()).iterator(), values);
-    return new Page<>(values.members(group), step.next());
+    return new Page<>(members.take(List.of(step.found()).iterator()), step.next());
   }
 
   @SuppressWarnings("unchecked") // The rows go back to the type of the group that was asked for.
@@ -172,7 +184,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
 
   private <K extends Key<V>, V> Map<K, V> present(List<K> keys) throws FsException {
     Values values = read(keys, false);
-    var rows = new LinkedHashMap<K, V>();
+    Map<K, V> rows = LinkedHashMap.newLinkedHashMap(keys.size());
     for (K key : keys) {
       V value = values.get(key);
       if (value != null) {

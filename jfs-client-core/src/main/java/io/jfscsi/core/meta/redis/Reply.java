@@ -1,5 +1,7 @@
 package io.jfscsi.core.meta.redis;
 
+import java.util.Arrays;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
@@ -40,12 +42,20 @@ record Reply(@Nullable Object value) {
         : new BigDecimal(text).longValue();
   }
 
+  /** For two lists of strings, of which some may be absent. */
+  boolean listsSameBytes(Reply other) {
+    return value instanceof List<?> mine
+        && other.value instanceof List<?> theirs
+        && Arrays.deepEquals(mine.toArray(), theirs.toArray());
+  }
+
   List<Reply> list() {
-    var items = new ArrayList<Reply>();
-    if (value instanceof List<?> list) {
-      for (Object item : list) {
-        items.add(new Reply(item));
-      }
+    if (!(value instanceof List<?> list) || list.isEmpty()) {
+      return List.of();
+    }
+    var items = new ArrayList<Reply>(list.size());
+    for (Object item : list) {
+      items.add(new Reply(item));
     }
     return items;
   }

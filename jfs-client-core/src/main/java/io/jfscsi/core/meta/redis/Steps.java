@@ -24,7 +24,8 @@ final class Steps {
 
   /** Declares a key. */
   int index(String key) {
-    return keys.computeIfAbsent(key, _ -> keys.size() + 1);
+    Integer known = keys.putIfAbsent(key, keys.size() + 1);
+    return known == null ? keys.size() : known;
   }
 
   /** Adds a step, and returns its number from 0. */

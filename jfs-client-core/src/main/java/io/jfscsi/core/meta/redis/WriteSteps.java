@@ -43,7 +43,13 @@ final class WriteSteps {
 
   void addAll(List<Write> writes) {
     for (Write write : writes) {
-      if (!(write instanceof Write.Put || write instanceof Write.NewSlice)) {
+      // The other kinds have several steps, or touch several keys.
+      if (!(write instanceof Write.Put
+          || write instanceof Write.NewSlice
+          || write instanceof Write.Delete
+          || write instanceof Write.Clear
+          || write instanceof Write.Add
+          || write instanceof Write.Append)) {
         puts.flush();
       }
       add(write);
@@ -56,12 +62,15 @@ final class WriteSteps {
       case Write.Put<?> put -> put(put);
       case Write.Delete(Key<?> key) -> delete(key);
       case Write.Clear(Group<?, ?> group) ->
-          layout.cells(group).forEach(cell -> steps.add("DEL", cell.key()));
+          layout.cells(group).forEach(puts::deleteKey);
       case Write.Patch patch -> patch(patch);
       case Write.Add(Key<Long> key, long delta) -> {
-        Cell cell = cell(key);
+        Place<Long> place = layout.place(key);
+        Cell cell = place.cells().getFirst();
+        puts.flushIfTouching(cell.key());
         report(
             key,
+            place,
             cell.kind() == Cell.Kind.STRING
                 ? steps.add("INCRBY", cell.key(), delta)
                 : steps.add("HINCRBY", cell.key(), cell.field(), delta));
@@ -69,7 +78,9 @@ final class WriteSteps {
       case Write.AddUsage(Key.DirStat key, Usage delta) -> addToStats(key, delta);
       case Write.AddUsage(Key<Usage> key, Usage delta) -> addUsage(key, delta);
       case Write.Append(Key.Chunk key, List<Slice> slices, boolean onlyIfPresent) -> {
-        puts.push(onlyIfPresent ? "RPUSHX" : "RPUSH", cell(key).key(), Codecs.encodeSlices(slices));
+        String list = cell(key).key();
+        puts.flushIfTouching(list);
+        puts.push(onlyIfPresent ? "RPUSHX" : "RPUSH", list, Codecs.encodeSlices(slices));
         int last = steps.count() - 1;
         if (!slices.isEmpty()) {
           readers.add(reply -> chunkLengths.put(key, (int) reply.get(last + shift).number()));
@@ -105,8 +116,7 @@ final class WriteSteps {
   /**
    * The record's new value is the results of the steps from {@code first} on, one for each cell.
    */
-  private <V> void report(Key<V> key, int first) {
-    Place<V> place = layout.place(key);
+  private <V> void report(Key<V> key, Place<V> place, int first) {
     readers.add(reply ->
         results.put(
             key, place.decode(reply.subList(first + shift, first + shift + place.cells().size()))));
@@ -122,12 +132,7 @@ final class WriteSteps {
 
   private void delete(Key<?> key) {
     for (Cell cell : layout.cells(key)) {
-      switch (cell.kind()) {
-        case STRING, LIST -> steps.add("DEL", cell.key());
-        case HASH -> steps.add("HDEL", cell.key(), cell.field());
-        case SET -> steps.add("SREM", cell.key(), cell.field());
-        case SORTED_SET -> steps.add("ZREM", cell.key(), cell.field());
-      }
+      puts.delete(cell);
     }
     if (key instanceof Key.SessionExpiry(long session)) {
       delete(new Key.SessionInfo(session));
@@ -155,7 +160,7 @@ final class WriteSteps {
         operands.add(Arrays.copyOfRange(attr, start, end));
       }
     }
-    report(patch.key(), steps.add("patch", cell(patch.key()).key(), operands.toArray()));
+    report(patch.key(), layout.place(patch.key()), steps.add("patch", cell(patch.key()).key(), operands.toArray()));
   }
 
   private void addToStats(Key.DirStat key, Usage delta) {
@@ -182,7 +187,7 @@ final class WriteSteps {
     } else {
       steps.add("if", cell(key).key(), cell(key).field(), place.cells().size());
     }
-    report(key, steps.count());
+    report(key, place, steps.count());
     Iterator<?> deltas = place.encoder().apply(delta).iterator();
     place.cells().forEach(cell -> steps.add("HINCRBY", cell.key(), cell.field(), deltas.next()));
   }

@@ -96,7 +96,7 @@ while place < #plan do
   else
     result = call(op, key, unpack(ARGV, at, last))
     strings[key] = nil
-    if op == 'MSET' then strings = {} end
+    if op == 'MSET' or op == 'DEL' then strings = {} end
     if op == 'SET' or op == 'MSET' or op == 'LTRIM' then
       result = false
     elseif op == 'HINCRBY' and (result >= 2 ^ 53 or result <= -2 ^ 53) then -- Lua has rounded it

@@ -1,7 +1,6 @@
-package io.jfscsi.core.maintenance;
+package io.jfscsi.core.threads;
 
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.threads.Workers;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -9,13 +8,13 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Computes results ahead of the thread that needs them. Work never waits for other work. */
-final class Background implements AutoCloseable {
-  interface Work<T> {
+public final class Background implements AutoCloseable {
+  public interface Work<T> {
     T run() throws FsException;
   }
 
-  record Task<T>(Future<T> future) {
-    T join() throws FsException {
+  public record Task<T>(Future<T> future) {
+    public T join() throws FsException {
       try {
         return future.get();
       } catch (InterruptedException e) {
@@ -32,7 +31,7 @@ final class Background implements AutoCloseable {
 
   private final ThreadPoolExecutor pool;
 
-  Background(int threads) {
+  public Background(int threads) {
     pool =
         new ThreadPoolExecutor(
             threads,
@@ -40,11 +39,11 @@ final class Background implements AutoCloseable {
             0,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().daemon().name("maintenance-", 0).factory());
+            Thread.ofPlatform().daemon().name("ahead-", 0).factory());
   }
 
   /** The caller bounds how many tasks it starts before it joins them. */
-  <T> Task<T> start(Work<T> work) {
+  public <T> Task<T> start(Work<T> work) {
     return new Task<>(pool.submit(work::run));
   }
 
