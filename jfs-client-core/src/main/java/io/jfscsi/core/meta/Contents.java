@@ -174,7 +174,7 @@ public final class Contents {
    */
   public void requireRoom(long inode, Attr committed, long length) throws FsException {
     if (Usage.charge(length) > Usage.charge(committed.length()) && committed.parent() != 0) {
-      var txn = new Transaction(context.records(), context.cache(), new Values(), false);
+      var txn = new Transaction(context.records(), context.cache(), new Values(), false, false);
       context.accounts().chargeResize(txn, inode, committed, length);
       context.accounts().admit(txn.ledger);
     }

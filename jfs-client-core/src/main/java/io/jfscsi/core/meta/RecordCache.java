@@ -104,6 +104,15 @@ final class RecordCache {
     }
   }
 
+  /** As {@link #doubt}, but adds no record. */
+  void doubtSparingly(Key<?> key) {
+    if (records.asMap().containsKey(key)) {
+      doubt(key);
+    } else {
+      changed(key);
+    }
+  }
+
   private static Held later(Held old, Held arrived) {
     if (old.answeredAt() <= arrived.askedAt()) {
       return arrived;

@@ -300,7 +300,11 @@ final class Transaction {
     for (Write write : sent) {
       Key<?> key = changedKey(write);
       if (key != null && !written.has(key) && !outcome.results().has(key)) {
-        cache.doubt(key);
+        if (bulk) {
+          cache.doubtSparingly(key);
+        } else {
+          cache.doubt(key);
+        }
       }
     }
     onApplied.forEach(action -> action.accept(outcome));
