@@ -3,8 +3,6 @@ package io.jfscsi.core.cache;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Block(long sliceId, int index, int sizeBytes) {
   public static final int MAX_BYTES = 16 << 20;
-  
 
   public Block {
     if (sliceId <= 0 || index < 0 || sizeBytes <= 0 || sizeBytes > MAX_BYTES) {

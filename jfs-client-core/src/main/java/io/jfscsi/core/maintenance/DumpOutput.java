@@ -1,12 +1,11 @@
 package io.jfscsi.core.maintenance;
 
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 
 /**
  * JSON text in JuiceFS's layout, which has one line for each record so that a dump can be searched

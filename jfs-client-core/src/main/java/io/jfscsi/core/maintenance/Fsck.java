@@ -1,7 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -11,6 +9,7 @@ import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Inodes;
+import io.jfscsi.core.threads.Background;
 import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.util.ArrayDeque;

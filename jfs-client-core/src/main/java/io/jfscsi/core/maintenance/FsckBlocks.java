@@ -1,11 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
-import java.util.Objects;
-import java.util.concurrent.CancellationException;
-import org.jspecify.annotations.Nullable;
-
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.meta.engine.Key;
@@ -14,16 +8,20 @@ import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.store.ObjectInfo;
+import io.jfscsi.core.threads.Background;
 import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that the blocks which files show are stored. One that later writes cover is not needed.

@@ -1,7 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.cache.Block;
@@ -13,6 +11,7 @@ import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.store.ObjectInfo;
+import io.jfscsi.core.threads.Background;
 import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.time.Duration;

@@ -1,7 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonParseException;
@@ -21,6 +19,7 @@ import io.jfscsi.core.meta.record.Limits;
 import io.jfscsi.core.meta.record.QuotaId;
 import io.jfscsi.core.meta.record.Time;
 import io.jfscsi.core.meta.record.Usage;
+import io.jfscsi.core.threads.Background;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

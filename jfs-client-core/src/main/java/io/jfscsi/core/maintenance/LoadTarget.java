@@ -1,10 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
-import java.util.ArrayDeque;
-import java.util.Deque;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
@@ -17,8 +12,11 @@ import io.jfscsi.core.meta.engine.Outcome;
 import io.jfscsi.core.meta.engine.Receipt;
 import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.Codecs;
+import io.jfscsi.core.threads.Background;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;

@@ -1,11 +1,10 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.record.Entry;
+import io.jfscsi.core.threads.Background;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;

@@ -1,7 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Counter;
@@ -10,6 +8,7 @@ import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Page;
 import io.jfscsi.core.meta.record.Time;
+import io.jfscsi.core.threads.Background;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -1,8 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.meta.record.Slice;
-import java.util.Objects;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Chunks;
@@ -15,11 +12,13 @@ import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.FileType;
+import io.jfscsi.core.meta.record.Slice;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a page of a directory, with everything about its inodes, in two or three round trips. */

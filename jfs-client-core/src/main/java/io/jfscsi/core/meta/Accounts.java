@@ -109,7 +109,9 @@ final class Accounts {
   }
 
   boolean hasLimits() {
-    return !quotas.isEmpty() || session.setting().capacityBytes() > 0 || session.setting().inodeLimit() > 0;
+    return !quotas.isEmpty()
+        || session.setting().capacityBytes() > 0
+        || session.setting().inodeLimit() > 0;
   }
 
   /** The quotas at or above a directory, nearest first. */

@@ -1,18 +1,16 @@
 package io.jfscsi.core.meta;
 
-import io.jfscsi.core.meta.engine.Page;
-import io.jfscsi.core.meta.record.Entry;
-import java.util.Map;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Page;
 import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.AttrBuilder;
+import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
@@ -20,6 +18,7 @@ import io.jfscsi.core.meta.record.Slice;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongConsumer;
@@ -32,7 +31,7 @@ final class Cloning {
   private static final int ENTRIES_PER_COMMIT = 200;
 
   private final Context context;
-  
+
   private final Creation creation;
   private final Pruning pruning;
 
@@ -46,7 +45,7 @@ final class Cloning {
 
   Cloning(Context context, Creation creation, Pruning pruning) {
     this.context = context;
-    
+
     this.creation = creation;
     this.pruning = pruning;
   }
@@ -160,7 +159,8 @@ final class Cloning {
             long inode = inodes[next++];
             var edge = new Key.Edge(pair.copy(), row.getKey().name());
             // A file may be gone by now.
-            if (txn.peek(new Key.Inode(source)) != null && (whole || txn.assume(edge, null) == null)) {
+            if (txn.peek(new Key.Inode(source)) != null
+                && (whole || txn.assume(edge, null) == null)) {
               var node = new Node(inode, copyInode(txn, order, source, edge, inode));
               creation.addEntry(txn, edge, node);
               if (node.attr().isDirectory()) {
@@ -179,7 +179,8 @@ final class Cloning {
       throws FsException {
     Attr original = txn.peek(new Key.Inode(source));
     // A busy directory changes all the time, but only a file's attr must agree with what is copied.
-    original = original != null && original.isDirectory() ? txn.directory(source) : txn.inode(source);
+    original =
+        original != null && original.isDirectory() ? txn.directory(source) : txn.inode(source);
     Caller caller = order.caller();
     context
         .access()

@@ -54,12 +54,7 @@ public final class Metadata implements AutoCloseable {
     quotas = new Quotas(context, census);
     trees =
         new Trees(
-            context,
-            namespace,
-            pruning,
-            new Cloning(context, creation, pruning),
-            census,
-            lookups);
+            context, namespace, pruning, new Cloning(context, creation, pruning), census, lookups);
     cleanup = new Cleanup(context, removal, pruning);
     jobs = new Jobs(context, cleanup, removal, census);
     changes = new Changes(context);

@@ -1,7 +1,7 @@
 package io.jfscsi.core.meta;
 
-import io.jfscsi.core.Background;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.threads.Background;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Consumer;

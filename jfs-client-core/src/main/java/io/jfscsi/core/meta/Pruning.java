@@ -1,23 +1,22 @@
 package io.jfscsi.core.meta;
 
-import io.jfscsi.core.meta.engine.Group;
-import io.jfscsi.core.meta.engine.Page;
-import io.jfscsi.core.meta.engine.Values;
-import java.util.ArrayList;
-import java.util.Map;
-
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Page;
+import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
 import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Node;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -47,12 +46,12 @@ final class Pruning {
   }
 
   private final Context context;
-  
+
   private final Removal removal;
 
   Pruning(Context context, Removal removal) {
     this.context = context;
-    
+
     this.removal = removal;
   }
 
@@ -109,7 +108,8 @@ final class Pruning {
           commits.awaitAll();
         }
         for (int from = 0; from < level.page.size(); from += ENTRIES_PER_COMMIT) {
-          var batch = level.page.subList(from, Math.min(level.page.size(), from + ENTRIES_PER_COMMIT));
+          var batch =
+              level.page.subList(from, Math.min(level.page.size(), from + ENTRIES_PER_COMMIT));
           commits.start(() -> removeAll(caller, batch, skipTrash));
           context.reclaimer().awaitRoom();
         }
@@ -158,7 +158,8 @@ final class Pruning {
           for (Map.Entry<Key.Edge, Entry> row : batch) {
             Entry entry = txn.assume(row.getKey(), row.getValue());
             if (entry != null) {
-              removal.remove(txn, caller, row.getKey(), entry.type() == FileType.DIRECTORY, skipTrash);
+              removal.remove(
+                  txn, caller, row.getKey(), entry.type() == FileType.DIRECTORY, skipTrash);
               count++;
             }
           }

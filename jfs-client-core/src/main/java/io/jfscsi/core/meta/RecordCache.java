@@ -1,12 +1,11 @@
 package io.jfscsi.core.meta;
 
-import io.jfscsi.core.meta.record.Attr;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Values;
+import io.jfscsi.core.meta.record.Attr;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -83,7 +82,8 @@ final class RecordCache {
         continue;
       }
       Object value = values.get(query);
-      if ((value instanceof Attr attr && attr.isDirectory()) || records.asMap().containsKey(query)) {
+      if ((value instanceof Attr attr && attr.isDirectory())
+          || records.asMap().containsKey(query)) {
         kept.copy(query, values);
       } else {
         changed((Key<?>) query);

@@ -66,8 +66,8 @@ final class Transaction {
   private record Touch(Attr attr, int nlinkDelta) {}
 
   /**
-   * {@code fresh} holds what the engine has answered since the call began, over all its attempts.
-   * A {@code bulk} transaction goes past the cache, which a whole tree would only flush.
+   * {@code fresh} holds what the engine has answered since the call began, over all its attempts. A
+   * {@code bulk} transaction goes past the cache, which a whole tree would only flush.
    */
   Transaction(Records records, RecordCache cache, Values fresh, boolean logging, boolean bulk) {
     this.bulk = bulk;
@@ -333,7 +333,9 @@ final class Transaction {
     onEnd.forEach(Runnable::run);
   }
 
-  /** What was only peeked at goes with a checked record, which the next attempt may find changed. */
+  /**
+   * What was only peeked at goes with a checked record, which the next attempt may find changed.
+   */
   void forgetUnchecked() {
     for (Query<?> query : seen.queries()) {
       if (!checks.containsKey(query) && !RecordCache.keeps(query)) {

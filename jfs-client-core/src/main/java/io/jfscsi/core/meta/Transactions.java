@@ -65,7 +65,9 @@ final class Transactions {
     if (lane == null) {
       return call(body);
     }
-    return session.wasApplied(lane) ? lane.intended() : attempt(lane.id(), false, body, lane::intend);
+    return session.wasApplied(lane)
+        ? lane.intended()
+        : attempt(lane.id(), false, body, lane::intend);
   }
 
   /** Whether a predecessor applied the caller's mutation, so that {@link #run} will not. */
@@ -99,7 +101,8 @@ final class Transactions {
     });
   }
 
-  private <T> T attempt(int lane, boolean bulk, Body<T> body, BiConsumer<Long, T> journal) throws FsException {
+  private <T> T attempt(int lane, boolean bulk, Body<T> body, BiConsumer<Long, T> journal)
+      throws FsException {
     session.requireWritable();
     long start = System.nanoTime();
     var fresh = new Values();

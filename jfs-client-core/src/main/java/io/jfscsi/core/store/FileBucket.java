@@ -1,9 +1,5 @@
 package io.jfscsi.core.store;
 
-import java.nio.file.DirectoryStream;
-import java.nio.file.SecureDirectoryStream;
-import java.nio.file.attribute.BasicFileAttributeView;
-
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -13,11 +9,14 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,7 +129,7 @@ final class FileBucket implements Bucket {
   private record Child(String key, Path name) implements Comparable<Child> {
     @Override
     public int compareTo(Child other) {
-      return  key.compareTo(other.key);
+      return key.compareTo(other.key);
     }
   }
 

@@ -1,7 +1,5 @@
 package io.jfscsi.core.maintenance;
 
-import io.jfscsi.core.Background;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -24,6 +22,7 @@ import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.QuotaId;
 import io.jfscsi.core.meta.record.Time;
+import io.jfscsi.core.threads.Background;
 import io.jfscsi.core.volume.Secrets;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

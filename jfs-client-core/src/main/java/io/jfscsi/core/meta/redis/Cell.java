@@ -1,11 +1,10 @@
 package io.jfscsi.core.meta.redis;
 
-import java.util.List;
-
 import io.jfscsi.core.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A place in Redis that holds one value: a whole key, or a field or member of one. */

@@ -306,7 +306,8 @@ record Layout(String prefix) {
     into.put(key, place(key).take(replies));
   }
 
-  private <K extends Key<V>, V> void decodeGroup(Group<K, V> group, Iterator<Reply> replies, Values into) {
+  private <K extends Key<V>, V> void decodeGroup(
+      Group<K, V> group, Iterator<Reply> replies, Values into) {
     into.put(group, members(group).take(replies));
   }
 }

@@ -2,7 +2,6 @@ package io.jfscsi.core.meta.redis;
 
 import java.util.ArrayList;
 import java.util.Iterator;
-
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -1,16 +1,14 @@
 package io.jfscsi.core.meta.redis;
 
-import java.util.HashMap;
-import java.util.Objects;
-
 import io.jfscsi.core.meta.record.Codecs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Objects;
 
 /**
  * Gathers puts and deletions into few commands, because a script pays for each command that it

@@ -9,7 +9,6 @@ import io.jfscsi.core.meta.engine.Page;
 import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Values;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
@@ -86,7 +85,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
     var strings = new ArrayList<Object>();
     for (Command command : commands) {
       if (command.name().equals("GET")) {
-        strings.add( command.arguments().getFirst());
+        strings.add(command.arguments().getFirst());
       } else {
         batch.add(command);
       }
@@ -116,8 +115,6 @@ record Reads(Link link, Layout layout, Tracking tracking) {
   private List<Reply> send(List<Command> commands, boolean tracked) throws FsException {
     return tracked ? tracking.read(commands) : link.send(commands);
   }
-
-  
 
   @SuppressWarnings("unchecked") // Each case gives rows of its own group's type.
   <K extends Key<V>, V> Page<K, V> scan(Group<K, V> group, Bytes cursor, int limit)

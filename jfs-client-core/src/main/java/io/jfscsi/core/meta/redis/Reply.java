@@ -1,11 +1,10 @@
 package io.jfscsi.core.meta.redis;
 
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.exceptions.JedisDataException;

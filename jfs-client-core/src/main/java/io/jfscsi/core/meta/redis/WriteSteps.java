@@ -61,8 +61,7 @@ final class WriteSteps {
     switch (write) {
       case Write.Put<?> put -> put(put);
       case Write.Delete(Key<?> key) -> delete(key);
-      case Write.Clear(Group<?, ?> group) ->
-          layout.cells(group).forEach(puts::deleteKey);
+      case Write.Clear(Group<?, ?> group) -> layout.cells(group).forEach(puts::deleteKey);
       case Write.Patch patch -> patch(patch);
       case Write.Add(Key<Long> key, long delta) -> {
         Place<Long> place = layout.place(key);
@@ -160,7 +159,10 @@ final class WriteSteps {
         operands.add(Arrays.copyOfRange(attr, start, end));
       }
     }
-    report(patch.key(), layout.place(patch.key()), steps.add("patch", cell(patch.key()).key(), operands.toArray()));
+    report(
+        patch.key(),
+        layout.place(patch.key()),
+        steps.add("patch", cell(patch.key()).key(), operands.toArray()));
   }
 
   private void addToStats(Key.DirStat key, Usage delta) {
