@@ -39,6 +39,10 @@ public record ClientSettings(
     return new ClientSettings(metaUrl, name, format, mount, env, capacityBytes, id);
   }
 
+  public ClientSettings withEnv(Map<String, String> variables) {
+    return new ClientSettings(metaUrl, name, format, mount, variables, capacityBytes, group);
+  }
+
   public static ClientSettings fromJson(String json) {
     return Signal.JSON.fromJson(json, ClientSettings.class);
   }

@@ -57,14 +57,7 @@ public final class Supervisor {
   String prepare(ClientSettings given) throws FsException, IOException {
     var variables = new HashMap<>(given.env());
     variables.putAll(environment);
-    var newSettings =
-        new ClientSettings(
-            given.metaUrl(),
-            given.name(),
-            given.format(),
-            given.mount(),
-            variables,
-            given.capacityBytes());
+    ClientSettings newSettings = given.withEnv(variables);
     WorkerProcess candidate;
     synchronized (this) {
       if (keeper != null) {
