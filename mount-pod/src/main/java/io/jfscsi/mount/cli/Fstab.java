@@ -1,11 +1,13 @@
 package io.jfscsi.mount.cli;
 
+import io.jfscsi.core.log.Redaction;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -42,6 +44,10 @@ final class Fstab {
           StandardOpenOption.TRUNCATE_EXISTING,
           StandardOpenOption.SYNC);
       Files.move(draft, table, StandardCopyOption.ATOMIC_MOVE);
+      if (Redaction.passwordOf(url).isPresent()
+          && Files.getPosixFilePermissions(table).contains(PosixFilePermission.OTHERS_READ)) {
+        LOG.warn("{} now holds the engine's password, and every user can read it", TABLE);
+      }
     } catch (IOException e) {
       LOG.warn("cannot update {}: {}", TABLE, e.toString());
     }
