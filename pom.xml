@@ -84,6 +84,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <!-- The default links each concatenation at its first use, which a fresh mount would feel. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
@@ -143,6 +149,35 @@
 
   <profiles>
     <profile>
+      <!-- With -Dcompiled nothing is written to the class folders, so two test runs can share them. -->
+      <id>compiled</id>
+      <activation>
+        <property>
+          <name>compiled</name>
+        </property>
+      </activation>
+      <properties>
+        <protobuf.skip>true</protobuf.skip>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <skipMain>true</skipMain>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <!-- Spotless, Error Prone and NullAway run unless -Dquick is given. -->
       <id>lint</id>
       <activation>
@@ -168,7 +203,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <failOnWarning>true</failOnWarning>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

@@ -39,6 +39,7 @@ rm -rf "$DIST"
 mkdir -p "$DIST/lib"
 cp -r packaging/bin packaging/libexec LICENSE "$DIST/"
 for module; do add_program "$module"; done
+java mount-pod/src/main/java/io/jfscsi/mount/packaging/RaiseClassVersion.java "$DIST"/lib/picocli-*.jar
 # An AOT cache holds only while the jars keep their times, and Jib gives every file this one.
 touch -d @1 "$DIST"/lib/*.jar
 add_runtime

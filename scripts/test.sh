@@ -16,7 +16,19 @@ scripts/release.sh
 
 step "Running the tests"
 rm -rf ./*/target/surefire-reports
+quietly maven -Dquick test-compile
+tests=("${MVN:-mvn}" -B --no-transfer-progress -Dquick -Dcompiled test -Dmaven.test.failure.ignore
+  "-Dchart=$PWD/target/release/jfs-csi-$(version).tgz")
 status=0
-maven -Dquick test -Dmaven.test.failure.ignore "-Dchart=$PWD/target/release/jfs-csi-$(version).tgz" "$@" || status=$?
+if (($#)); then
+  "${tests[@]}" "$@" || status=$?
+else
+  # The cluster's tests mostly wait, so they run beside the others.
+  "${tests[@]}" '-Dtest=**/e2e/cluster/*Test' -DtempDir=surefire-cluster >target/cluster-tests.log 2>&1 &
+  # A pod's copy of a mount would keep its client from ending at an unmount.
+  unshare --mount --propagation private "${tests[@]}" '-Dtest=**/*Test,!**/e2e/cluster/*' || status=$?
+  wait $! || status=$?
+  cat target/cluster-tests.log
+fi
 summarize
 exit "$status"

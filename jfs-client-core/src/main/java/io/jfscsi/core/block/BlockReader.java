@@ -75,7 +75,7 @@ final class BlockReader implements CacheGroup.Share {
   }
 
   boolean prefetch(Block block) {
-    return isCached(block) || buffer.prefetch(block, this::load);
+    return isCached(block) || buffer.prefetch(block, this::load, true);
   }
 
   @Override
@@ -115,7 +115,7 @@ final class BlockReader implements CacheGroup.Share {
   private void countPart(Block block, long length, boolean promotable) {
     countMiss(length);
     if (promotable && caching && options.promote() && partialReads.add(block, length)) {
-      buffer.prefetch(block, this::loadAndKeep);
+      buffer.prefetch(block, this::loadAndKeep, false);
     }
   }
 

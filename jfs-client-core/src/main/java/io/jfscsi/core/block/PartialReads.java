@@ -5,9 +5,9 @@ import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 
 /**
- * Decides when a block that is read in parts is worth fetching whole: once its parts have cost as
- * much as the whole would. A random reader that seldom returns to a block therefore fetches only
- * what it reads.
+ * Decides when a block that is read in parts is worth fetching whole: once its parts have cost half
+ * as much again as the whole would. A reader that seldom returns to a block, or passes through it
+ * once in large steps, therefore fetches only what it reads.
  */
 final class PartialReads {
   // What a store could have sent in the time that it takes to begin an answer.
@@ -18,7 +18,7 @@ final class PartialReads {
   /** Records a read, and returns whether the block should now be fetched. */
   synchronized boolean add(Block block, long lengthBytes) {
     long cost = costs.merge(block, lengthBytes + REQUEST_COST_BYTES, Long::sum);
-    if (cost >= block.sizeBytes()) {
+    if (cost >= block.sizeBytes() * 3L / 2) {
       costs.remove(block);
       return true;
     }

@@ -4,8 +4,8 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.store.Buffer;
-import io.jfscsi.core.store.Scratch;
-import io.jfscsi.core.store.Sweeper;
+import io.jfscsi.core.threads.Sweeper;
+import io.jfscsi.core.threads.Workers;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -30,6 +30,10 @@ final class ReadBuffer {
   private static final int MAX_BLOCKS = 4096;
   private static final int SPENT_KEPT = 4;
   private static final Duration ABANDONED = Duration.ofSeconds(2);
+
+  /** How long a block whose end has been read waits for requests that arrive out of order. */
+  private static final Duration PASSED = Duration.ofMillis(20);
+
   private static final Duration IDLE = Duration.ofSeconds(5);
 
   interface Loader {
@@ -43,6 +47,8 @@ final class ReadBuffer {
     volatile @Nullable FsException failure;
     long readBytes;
     long usedNanos;
+    // Nobody is expected to read on in it, though not all of it was read.
+    boolean passed;
     // Those who wait for the block or copy from it. It is not dropped under them.
     int readers;
 
@@ -108,9 +114,14 @@ final class ReadBuffer {
     }
   }
 
-  /** Returns false if there is no room. */
-  boolean prefetch(Block block, Loader loader) {
+  /**
+   * Returns false if there is no room.
+   *
+   * @param awaited false for a block that is only on its way to the cache
+   */
+  boolean prefetch(Block block, Loader loader, boolean awaited) {
     var download = new Download(block);
+    download.passed = !awaited;
     synchronized (this) {
       if (downloads.containsKey(block)) {
         return true;
@@ -162,7 +173,7 @@ final class ReadBuffer {
       try {
         wait();
       } catch (InterruptedException e) {
-        throw Scratch.interrupted();
+        throw Workers.interrupted();
       }
     }
   }
@@ -222,9 +233,9 @@ final class ReadBuffer {
       Buffer data = download.data;
       return data != null && data.copyTo(offset, into);
     } catch (InterruptedException e) {
-      throw Scratch.interrupted();
+      throw Workers.interrupted();
     } finally {
-      leave(download, into.byteSize());
+      leave(download, offset, into.byteSize());
     }
   }
 
@@ -232,7 +243,8 @@ final class ReadBuffer {
    * A block that was read to its end soon makes way, so that the next one gets memory that is still
    * warm.
    */
-  private synchronized void leave(Download download, long bytes) {
+  private synchronized void leave(Download download, int offset, long bytes) {
+    download.passed |= offset + bytes == download.block.sizeBytes();
     download.readers--;
     download.usedNanos = System.nanoTime();
     boolean unspent = download.readBytes < download.block.sizeBytes();
@@ -263,7 +275,9 @@ final class ReadBuffer {
     for (Iterator<Download> all = downloads.values().iterator();
         !enough.getAsBoolean() && all.hasNext(); ) {
       Download download = all.next();
-      if (download.isUnused() && now - download.usedNanos >= unusedFor.toNanos()) {
+      long patience =
+          Math.min(unusedFor.toNanos(), download.passed ? PASSED.toNanos() : Long.MAX_VALUE);
+      if (download.isUnused() && now - download.usedNanos >= patience) {
         all.remove();
         free(download);
       }

@@ -6,8 +6,8 @@ import io.jfscsi.core.cache.Staging;
 import io.jfscsi.core.metrics.Metric;
 import io.jfscsi.core.metrics.Metrics;
 import io.jfscsi.core.store.Buffer;
-import io.jfscsi.core.store.Scratch;
-import io.jfscsi.core.store.Sweeper;
+import io.jfscsi.core.threads.Sweeper;
+import io.jfscsi.core.threads.Workers;
 import java.lang.foreign.MemorySegment;
 import java.time.Clock;
 import java.time.Duration;
@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
  * Stages blocks on the cache disk and uploads them when they are due, for as long as that takes.
  */
 final class Writeback {
-  private static final Logger log = LoggerFactory.getLogger(Writeback.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Writeback.class);
   private static final Metric.Counter DELAY =
       Metrics.counter(
           "staging_block_delay_seconds", "Total time that staged blocks waited for their upload");
@@ -191,14 +191,14 @@ final class Writeback {
       DELAY.add(Duration.between(job.staged, clock.instant()).toMillis() / 1e3);
     } catch (FsException | RuntimeException e) {
       if (Integer.bitCount(job.failures + 1) == 1 && !uploaders.isShutdown()) {
-        log.warn("Block {} stays staged: {}", block, e.getMessage());
+        LOG.warn("Block {} stays staged: {}", block, e.getMessage());
       }
     }
     if (!finish(job, done, false)) {
       try {
         objects.delete(List.of(block));
       } catch (FsException e) {
-        log.warn("Block {} is left for gc: {}", block, e.getMessage());
+        LOG.warn("Block {} is left for gc: {}", block, e.getMessage());
       }
       finish(job, done, true);
     }
@@ -210,7 +210,7 @@ final class Writeback {
       if (tier.isPresent()) {
         objects.put(block, data.memory(), tier.getAsInt());
       } else if (!objects.exists(block)) {
-        log.error(
+        LOG.error(
             "Block {} left the cache disk before its upload. Unless its file was deleted, data is lost",
             block);
       }
@@ -245,7 +245,7 @@ final class Writeback {
     try {
       staging.adoptAll(this::schedule);
     } catch (FsException e) {
-      log.warn("{}", e.getMessage());
+      LOG.warn("{}", e.getMessage());
     }
     return true;
   }
@@ -263,7 +263,7 @@ final class Writeback {
         }
         return staging.blocks() == 0;
       } catch (InterruptedException e) {
-        throw Scratch.interrupted();
+        throw Workers.interrupted();
       } finally {
         draining--;
       }

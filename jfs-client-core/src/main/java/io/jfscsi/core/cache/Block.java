@@ -20,6 +20,20 @@ public record Block(long sliceId, int index, int sizeBytes) {
     }
   }
 
+  // A record's own equals and hashCode are slow until fully compiled, and each read needs them.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Block block
+        && sliceId == block.sliceId
+        && index == block.index
+        && sizeBytes == block.sizeBytes;
+  }
+
+  @Override
+  public int hashCode() {
+    return Long.hashCode(sliceId) * 0x9E37_79B9 + index;
+  }
+
   /** The block that holds a slice's byte at an offset. */
   public static Block at(long sliceId, int sliceBytes, int offset, int blockBytes) {
     int index = offset / blockBytes;

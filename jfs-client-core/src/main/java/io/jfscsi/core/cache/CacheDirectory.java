@@ -46,6 +46,7 @@ final class CacheDirectory {
   // Staged blocks and writes in progress: on the disk, but not in the index.
   private final AtomicLong reservedBytes = new AtomicLong();
   private final CountDownLatch scanned = new CountDownLatch(1);
+  private final Allowance allowance = new Allowance();
   private long scanMillis;
 
   /** The options hold this directory's share of the limits. */
@@ -174,6 +175,12 @@ final class CacheDirectory {
   }
 
   private boolean makeRoom(long bytes, int items, double freeRatio) {
+    if (items > 0
+        && allowance.spend(bytes)
+        && index.bytes() + reservedBytes.get() <= options.sizeBytes()
+        && index.size() < options.itemLimit()) {
+      return true;
+    }
     var fits = new AtomicBoolean();
     health.attempt(
         "free space",
@@ -182,6 +189,8 @@ final class CacheDirectory {
             CacheFile.createFolderOf(raw.root(), options.fileMode());
           }
           DiskSpace disk = DiskSpace.of(root);
+          allowance.renew(
+              disk.spareBytes(options.freeRatio()) - bytes, disk.spareInodes(options.freeRatio()));
           fits.set(
               index.shrinkTo(
                   Math.min(

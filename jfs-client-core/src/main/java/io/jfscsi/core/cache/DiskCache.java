@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * change.
  */
 public final class DiskCache implements BlockCache {
-  private static final Logger log = LoggerFactory.getLogger(DiskCache.class);
+  private static final Logger LOG = LoggerFactory.getLogger(DiskCache.class);
   private final List<CacheDirectory> directories = new ArrayList<>();
 
   /** {@code backlogBytes} bounds the memory of blocks that wait for the disk. */
@@ -44,7 +44,7 @@ public final class DiskCache implements BlockCache {
                 Math.max(setting.blockSizeBytes(), backlogBytes / roots.size()),
                 clock));
       } catch (IOException e) {
-        log.warn("Not caching in {}: {}", root, e.toString());
+        LOG.warn("Not caching in {}: {}", root, e.toString());
       }
     }
   }
@@ -57,7 +57,7 @@ public final class DiskCache implements BlockCache {
       try {
         folder.scan((block, _) -> CacheFile.delete(folder.path(block)));
       } catch (IOException e) {
-        log.warn("Could not clean {}: {}", root, e.toString());
+        LOG.warn("Could not clean {}: {}", root, e.toString());
       }
     }
   }

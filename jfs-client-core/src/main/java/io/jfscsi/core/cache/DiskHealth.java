@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
  * failed.
  */
 final class DiskHealth {
-  private static final Logger log = LoggerFactory.getLogger(DiskHealth.class);
+  private static final Logger LOG = LoggerFactory.getLogger(DiskHealth.class);
   private static final long STALL_MILLIS = 3000;
   private static final long REST_MILLIS = 30_000;
   private static final int FAILURES_TO_REST = 3;
@@ -64,7 +64,7 @@ final class DiskHealth {
   }
 
   void failed(Object subject, IOException e) {
-    log.warn("Cache {}: {}: {}", root, subject, e.toString());
+    LOG.warn("Cache {}: {}: {}", root, subject, e.toString());
     if (failures.incrementAndGet() >= FAILURES_TO_REST) {
       restUntil = clock.millis() + REST_MILLIS;
     }

@@ -1,7 +1,7 @@
 package io.jfscsi.core.cache;
 
 import io.jfscsi.core.store.Buffer;
-import io.jfscsi.core.store.Sweeper;
+import io.jfscsi.core.threads.Sweeper;
 import java.lang.foreign.MemorySegment;
 import java.time.InstantSource;
 import java.util.UUID;

@@ -2,7 +2,7 @@ package io.jfscsi.core.cache;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.store.Scratch;
+import io.jfscsi.core.threads.Workers;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.ClosedByInterruptException;
@@ -97,7 +97,7 @@ public final class Staging {
     } catch (NoSuchFileException e) {
       return OptionalInt.empty();
     } catch (ClosedByInterruptException e) {
-      throw Scratch.interrupted();
+      throw Workers.interrupted();
     } catch (IOException e) {
       throw new FsException(
           Errno.EIO, "cannot read the staged block " + path + ": " + e.getMessage(), e);

@@ -25,8 +25,8 @@ import java.util.List;
 public final class Directories {
   private static final int PAGE_BYTES = 2 << 20;
   private static final int KEPT_BYTES = 16 << 10;
-  private static final int FIRST_PAGE_ENTRIES = 1000;
-  private static final int PAGE_ENTRIES = 4000;
+  private static final int FIRST_PAGE_ENTRIES = 500;
+  private static final int PAGE_ENTRIES = 2000;
 
   // A page: the offset of its first entry, their count, the next cursor, each entry's position,
   // then the entries.
@@ -40,12 +40,14 @@ public final class Directories {
 
   private final Metadata meta;
   private final Walks walks;
+  private final NextPages nextPages;
   private final MemorySegment pages;
   private final BitSet used = new BitSet();
 
   Directories(Metadata meta, Walks walks, SharedState state, Handles handles) {
     this.meta = meta;
     this.walks = walks;
+    nextPages = new NextPages(meta.listings());
     pages = state.area(SharedState.Area.LISTINGS);
     handles.all().stream()
         .filter(handle -> handle.page() >= 0)
@@ -108,15 +110,26 @@ public final class Directories {
 
   private void load(Caller caller, Handle handle, long offset, Bytes cursor, boolean withAttributes)
       throws FsException {
-    Listings.Batch batch =
-        meta.listings()
-            .page(
-                caller,
-                handle.inode(),
-                cursor,
-                offset == 0 ? FIRST_PAGE_ENTRIES : PAGE_ENTRIES,
-                withAttributes);
+    Listings.Batch batch = nextPages.take(handle, cursor).orElse(null);
+    if (batch == null) {
+      batch =
+          meta.listings()
+              .page(
+                  caller,
+                  handle.inode(),
+                  cursor,
+                  offset == 0 ? FIRST_PAGE_ENTRIES : PAGE_ENTRIES,
+                  withAttributes);
+    }
     List<Listings.Item> items = batch.items();
+    Bytes next = batch.next();
+    if (next != null) {
+      nextPages.start(
+          handle,
+          next,
+          Math.clamp(offset + items.size(), FIRST_PAGE_ENTRIES, PAGE_ENTRIES),
+          withAttributes);
+    }
     if (INDEX + items.stream().mapToLong(item -> 15 + item.name().length()).sum() > PAGE_BYTES) {
       throw new FsException(
           Errno.EIO,
@@ -126,7 +139,6 @@ public final class Directories {
     }
     int fresh = take();
     ByteBuffer page = memory(fresh).asByteBuffer();
-    Bytes next = batch.next();
     page.putLong(offset)
         .putInt(items.size())
         .putInt(next == null ? -1 : next.length())
@@ -166,5 +178,9 @@ public final class Directories {
         used.clear(page);
       }
     }
+  }
+
+  void close() {
+    nextPages.close();
   }
 }

@@ -355,6 +355,7 @@ public final class FileSystem implements AutoCloseable {
   @Override
   public void close() {
     writes.close();
+    directories.close();
     walks.close();
     compactor.close();
     pieces.close();

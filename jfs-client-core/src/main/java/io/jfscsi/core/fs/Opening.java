@@ -1,10 +1,9 @@
 package io.jfscsi.core.fs;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Recently;
 import io.jfscsi.core.fs.read.ChunkMaps;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.AttrChange;
@@ -31,20 +30,13 @@ public final class Opening {
   private final FileSystem files;
   private final Metadata meta;
   private final ChunkMaps maps;
-  private final @Nullable Cache<Long, Boolean> recentlyOpened;
+  private final @Nullable Recently<Long> recentlyOpened;
 
   Opening(FileSystem files, Metadata meta, ChunkMaps maps, Duration openCache) {
     this.files = files;
     this.meta = meta;
     this.maps = maps;
-    recentlyOpened =
-        openCache.isZero()
-            ? null
-            : Caffeine.newBuilder()
-                .executor(Runnable::run)
-                .maximumSize(100_000)
-                .expireAfterWrite(openCache)
-                .build();
+    recentlyOpened = openCache.isZero() ? null : new Recently<>(100_000, openCache);
   }
 
   /**
@@ -85,7 +77,7 @@ public final class Opening {
   }
 
   private Attr current(long inode, boolean byName) throws FsException {
-    if (recentlyOpened != null && recentlyOpened.getIfPresent(inode) != null) {
+    if (recentlyOpened != null && recentlyOpened.contains(inode)) {
       return meta.attributes().get(inode).attr();
     }
     Contents.Opened opened = meta.contents().open(inode);
@@ -94,7 +86,7 @@ public final class Opening {
     }
     maps.put(inode, opened.attr(), 0, opened.firstChunk());
     if (recentlyOpened != null) {
-      recentlyOpened.put(inode, true);
+      recentlyOpened.add(inode);
     }
     return opened.attr();
   }

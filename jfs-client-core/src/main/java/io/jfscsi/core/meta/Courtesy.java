@@ -1,8 +1,7 @@
 package io.jfscsi.core.meta;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.engine.Counter;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Group;
@@ -29,8 +28,7 @@ final class Courtesy {
   private record Burst(long start, long last) {}
 
   private final Engine engine;
-  private final Cache<Long, Burst> bursts =
-      Caffeine.newBuilder().executor(Runnable::run).maximumSize(1024).build();
+  private final Lru<Long, Burst> bursts = new Lru<>(1024);
   private final AtomicLong checkedAt = new AtomicLong();
   private volatile long listedAt;
   private volatile long lastSession;
@@ -44,7 +42,7 @@ final class Courtesy {
     long now = System.currentTimeMillis();
     boolean bursting = false;
     for (long directory : directories) {
-      Burst old = bursts.getIfPresent(directory);
+      Burst old = bursts.get(directory);
       long start = old == null || now - old.last() > 2 * GAP_MILLIS ? now : old.start();
       bursts.put(directory, new Burst(start, now));
       bursting |= now - start > BURST_MILLIS;

@@ -1,7 +1,6 @@
 package io.jfscsi.core.meta;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.engine.Key;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -17,11 +16,10 @@ final class CreationBursts {
   /** {@code length} missing names in a row were then created; {@code awaited} is the next. */
   private record Burst(int length, long createdAt, Key.@Nullable Edge awaited) {}
 
-  private final Cache<Integer, Burst> byProcess =
-      Caffeine.newBuilder().executor(Runnable::run).maximumSize(1024).build();
+  private final Lru<Integer, Burst> byProcess = new Lru<>(1024);
 
   boolean isCreating(Caller caller, Key.Edge edge) {
-    Burst burst = byProcess.getIfPresent(caller.pid());
+    Burst burst = byProcess.get(caller.pid());
     return burst != null
         && burst.length() >= MIN_LENGTH
         && goesOn(burst, edge)
@@ -33,29 +31,25 @@ final class CreationBursts {
   }
 
   void missed(Caller caller, Key.Edge edge) {
-    byProcess
-        .asMap()
-        .compute(
-            caller.pid(),
-            (pid, burst) ->
-                burst != null && goesOn(burst, edge)
-                    ? new Burst(burst.length(), burst.createdAt(), edge)
-                    : new Burst(0, 0, edge));
+    byProcess.update(
+        caller.pid(),
+        burst ->
+            burst != null && goesOn(burst, edge)
+                ? new Burst(burst.length(), burst.createdAt(), edge)
+                : new Burst(0, 0, edge));
   }
 
   void created(Caller caller, Key.Edge edge) {
-    byProcess
-        .asMap()
-        .computeIfPresent(
-            caller.pid(),
-            (pid, burst) ->
-                edge.equals(burst.awaited())
-                    ? new Burst(Math.min(MIN_LENGTH, burst.length() + 1), System.nanoTime(), null)
-                    : burst);
+    byProcess.update(
+        caller.pid(),
+        burst ->
+            burst != null && edge.equals(burst.awaited())
+                ? new Burst(Math.min(MIN_LENGTH, burst.length() + 1), System.nanoTime(), null)
+                : burst);
   }
 
   /** Whoever takes a lock may be about to look for what its last holder made. */
   void interrupt() {
-    byProcess.invalidateAll();
+    byProcess.clear();
   }
 }

@@ -1,14 +1,14 @@
 package io.jfscsi.core.meta;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.engine.Check;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Inodes;
 import java.util.BitSet;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +37,7 @@ final class Folders {
 
   private final Context context;
   private final Listings listings;
-  private final Cache<Long, Folder> folders =
-      Caffeine.newBuilder().executor(Runnable::run).maximumSize(256).build();
+  private final Lru<Long, Folder> folders = new Lru<>(256);
 
   Folders(Context context, Listings listings) {
     this.context = context;
@@ -52,7 +51,7 @@ final class Folders {
         || (!found && !context.cache().isTrusted())) {
       return;
     }
-    Folder folder = folders.get(directory, same -> new Folder());
+    Folder folder = folder(directory);
     long budget;
     synchronized (folder) {
       if (++folder.lookups != folder.loadAfter) {
@@ -76,6 +75,14 @@ final class Folders {
     }
   }
 
+  private Folder folder(long directory) {
+    synchronized (folders) {
+      Folder folder = Objects.requireNonNullElseGet(folders.get(directory), Folder::new);
+      folders.put(directory, folder);
+      return folder;
+    }
+  }
+
   /** Starts with an empty filter for a directory that this transaction makes. */
   void making(Transaction txn, long directory) {
     if (!context.cache().isTrusted()) {
@@ -95,14 +102,14 @@ final class Folders {
   }
 
   void mayHave(Key.Edge edge) {
-    Folder folder = folders.getIfPresent(edge.parent());
+    Folder folder = folders.get(edge.parent());
     if (folder != null) {
       add(folder, edge.name());
     }
   }
 
   boolean lacks(Key.Edge edge) {
-    Folder folder = folders.getIfPresent(edge.parent());
+    Folder folder = folders.get(edge.parent());
     if (folder == null) {
       return false;
     }

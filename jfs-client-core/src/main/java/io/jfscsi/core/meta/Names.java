@@ -1,10 +1,9 @@
 package io.jfscsi.core.meta;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.engine.Key;
 import java.time.Duration;
 import java.util.Set;
@@ -18,8 +17,7 @@ public final class Names {
 
   private record HandedOut(Key.Edge edge, long atNanos) {}
 
-  private final Cache<Long, HandedOut> handedOut =
-      Caffeine.newBuilder().executor(Runnable::run).maximumSize(RecordCache.CAPACITY / 2).build();
+  private final Lru<Long, HandedOut> handedOut = new Lru<>(RecordCache.CAPACITY / 2);
   private final MissingNames missing = new MissingNames();
   private volatile boolean keepsMissing;
 
@@ -52,16 +50,16 @@ public final class Names {
   }
 
   void forget(long inode, Key.Edge edge) {
-    handedOut.asMap().computeIfPresent(inode, (_, name) -> name.edge().equals(edge) ? null : name);
+    handedOut.update(inode, name -> name != null && name.edge().equals(edge) ? null : name);
   }
 
   Key.@Nullable Edge of(long inode) {
-    HandedOut name = handedOut.getIfPresent(inode);
+    HandedOut name = handedOut.get(inode);
     return name == null ? null : name.edge();
   }
 
   Key.@Nullable Edge handedOutWithin(Duration time, long inode) {
-    HandedOut name = handedOut.getIfPresent(inode);
+    HandedOut name = handedOut.get(inode);
     return name == null || System.nanoTime() - name.atNanos() > time.toNanos() ? null : name.edge();
   }
 

@@ -1,7 +1,6 @@
 package io.jfscsi.core.meta;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Values;
@@ -28,13 +27,8 @@ final class RecordCache {
   record Held(@Nullable Object value, long askedAt, long answeredAt, boolean doubtful) {}
 
   private final long origin = System.nanoTime() - 1;
-  private final Cache<Key<?>, Held> records =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumWeight(CAPACITY)
-          .<Key<?>, Held>weigher(
-              (key, held) -> held.value() instanceof List<?> list ? 1 + list.size() / 4 : 1)
-          .build();
+  private final Lru<Key<?>, Held> records =
+      new Lru<>(CAPACITY, held -> held.value() instanceof List<?> list ? 1 + list.size() / 4 : 1);
 
   // Reports are kept by hash: a collision costs one extra read, and memory stays fixed.
   private final AtomicLongArray changedAt = new AtomicLongArray(STRIPES);
@@ -53,20 +47,24 @@ final class RecordCache {
   }
 
   @Nullable Held get(Query<?> query) {
-    return keeps(query) ? records.getIfPresent((Key<?>) query) : null;
+    return keeps(query) ? records.get((Key<?>) query) : null;
   }
 
   /** Stores the answers to a request that was sent at {@code askedAt}. */
   void store(Values values, long askedAt) {
     long answeredAt = now();
-    for (Query<?> query : values.queries()) {
+    values.forEach((query, value) -> {
       if (keeps(query)) {
-        records
-            .asMap()
-            .merge(
-                (Key<?>) query,
-                new Held(values.get(query), askedAt, answeredAt, false),
-                RecordCache::later);
+        store((Key<?>) query, new Held(value, askedAt, answeredAt, false));
+      }
+    });
+  }
+
+  private void store(Key<?> key, Held arrived) {
+    synchronized (records) {
+      Held old = records.put(key, arrived);
+      if (old != null && old.answeredAt() > arrived.askedAt()) {
+        records.put(key, overlapping(old, arrived));
       }
     }
   }
@@ -96,27 +94,21 @@ final class RecordCache {
   void doubt(Query<?> query) {
     if (keeps(query)) {
       long now = now();
-      records
-          .asMap()
-          .compute(
-              (Key<?>) query,
-              (key, held) -> new Held(held == null ? null : held.value(), 0, now, true));
+      records.update(
+          (Key<?>) query, held -> new Held(held == null ? null : held.value(), 0, now, true));
     }
   }
 
   /** As {@link #doubt}, but adds no record. */
   void doubtSparingly(Key<?> key) {
-    if (records.asMap().containsKey(key)) {
+    if (records.get(key) != null) {
       doubt(key);
     } else {
       changed(key);
     }
   }
 
-  private static Held later(Held old, Held arrived) {
-    if (old.answeredAt() <= arrived.askedAt()) {
-      return arrived;
-    }
+  private static Held overlapping(Held old, Held arrived) {
     if (!old.doubtful() && Objects.equals(old.value(), arrived.value())) {
       return old.askedAt() > arrived.askedAt() ? old : arrived;
     }
@@ -164,12 +156,13 @@ final class RecordCache {
   }
 
   private static int stripe(Key<?> key) {
-    return switch (key) {
-      case Key.Inode(long inode) -> stripe(inode, -1);
-      case Key.Edge edge -> stripe(edge.parent(), -2);
-      case Key.Chunk chunk -> stripe(chunk.inode(), -1);
-      default -> 0;
-    };
+    if (key instanceof Key.Edge edge) {
+      return stripe(edge.parent(), -2);
+    }
+    if (key instanceof Key.Inode inode) {
+      return stripe(inode.inode(), -1);
+    }
+    return key instanceof Key.Chunk chunk ? stripe(chunk.inode(), -1) : 0;
   }
 
   private static int stripe(long inode, int part) {

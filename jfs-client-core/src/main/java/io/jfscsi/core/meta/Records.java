@@ -1,9 +1,8 @@
 package io.jfscsi.core.meta;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.engine.Engine;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
@@ -23,8 +22,7 @@ final class Records {
 
   private final Engine engine;
   private final RecordCache cache;
-  private final Cache<Integer, Acl> acls =
-      Caffeine.newBuilder().executor(Runnable::run).maximumSize(10_000).build();
+  private final Lru<Integer, Acl> acls = new Lru<>(10_000);
 
   private volatile String aclsFrom = "";
 
@@ -88,7 +86,7 @@ final class Records {
   /** Rules never change, so they are cached for good. */
   Acl acl(int id) throws FsException {
     forgetAclsOfLostServer();
-    Acl rule = acls.getIfPresent(id);
+    Acl rule = acls.get(id);
     if (rule == null) {
       rule = engine.get(new Key.AclRule(id));
       if (rule == null) {
@@ -103,7 +101,7 @@ final class Records {
   private void forgetAclsOfLostServer() {
     String server = engine.incarnation();
     if (!server.equals(aclsFrom)) {
-      acls.invalidateAll();
+      acls.clear();
       aclsFrom = server;
     }
   }
@@ -111,7 +109,7 @@ final class Records {
   /** The id of a rule, which is stored if no client has yet. */
   synchronized int aclId(Acl rule) throws FsException {
     forgetAclsOfLostServer();
-    for (Map.Entry<Integer, Acl> known : acls.asMap().entrySet()) {
+    for (Map.Entry<Integer, Acl> known : acls.snapshot().entrySet()) {
       if (known.getValue().equals(rule)) {
         return known.getKey();
       }

@@ -151,7 +151,7 @@ public final class Session {
     Duration life =
         options.heartbeat().isZero()
             ? Duration.ofDays(365)
-            : options.heartbeat().multipliedBy(HEARTBEATS_TO_EXPIRY);
+            : Duration.ofMillis(options.heartbeat().toMillis() * HEARTBEATS_TO_EXPIRY);
     long expiry = Time.now().seconds() + Math.max(1, life.toSeconds());
     var infoKey = new Key.SessionInfo(id);
     var writes = new ArrayList<Write>(List.of(new Write.Put<>(new Key.SessionExpiry(id), expiry)));

@@ -4,6 +4,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.metrics.Metric;
 import io.jfscsi.core.metrics.Metrics;
+import io.jfscsi.core.threads.Workers;
 import java.io.IOException;
 import java.net.UnknownHostException;
 import java.util.Arrays;
@@ -103,7 +104,7 @@ final class Attempts {
           return once(method, attempt);
         } catch (IOException e) {
           if (Thread.currentThread().isInterrupted()) {
-            throw Scratch.interrupted();
+            throw Workers.interrupted();
           }
           String problem = method + " " + key + " at " + bucket.address() + ": " + describe(e);
           if (++failures == 1) {
@@ -118,7 +119,7 @@ final class Attempts {
         }
       }
     } catch (InterruptedException e) {
-      throw Scratch.interrupted();
+      throw Workers.interrupted();
     } finally {
       if (failures > 0) {
         noteStruggle(method, -1, "");

@@ -1,6 +1,7 @@
 package io.jfscsi.core.store;
 
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.threads.Workers;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
@@ -31,7 +32,7 @@ final class Bandwidth {
       try {
         TimeUnit.NANOSECONDS.sleep(reserve(bytes));
       } catch (InterruptedException e) {
-        throw Scratch.interrupted();
+        throw Workers.interrupted();
       }
     }
   }

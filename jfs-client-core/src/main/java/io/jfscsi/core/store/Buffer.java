@@ -1,5 +1,6 @@
 package io.jfscsi.core.store;
 
+import io.jfscsi.core.threads.Sweeper;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.jfscsi.core.store;
 
-import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.threads.Workers;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Semaphore;
 
@@ -20,18 +20,12 @@ public final class Scratch {
     try {
       free.acquire(share);
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw Workers.interrupted();
     }
     try (Buffer buffer = Buffer.take(sizeBytes)) {
       return use.apply(buffer.memory());
     } finally {
       free.release(share);
     }
-  }
-
-  /** The failure of a wait that was interrupted. It marks the thread again. */
-  public static FsException interrupted() {
-    Thread.currentThread().interrupt();
-    return new FsException(Errno.EINTR, "interrupted while waiting for the object store");
   }
 }

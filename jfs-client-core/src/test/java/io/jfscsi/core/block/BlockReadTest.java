@@ -47,7 +47,7 @@ class BlockReadTest extends BlockFixture {
   void cachesABlockOnlyAfterSeveralOfItsPartsWereRead() throws Exception {
     Block block = stored(1).getFirst();
     BlockStore blocks = open(cached(8 * MIB));
-    for (int i = 1; i <= 4; i++) {
+    for (int i = 1; i <= 6; i++) {
       assertThat(watched.fetchedBytes).hasValue((i - 1) * 4096L);
       assertReads(blocks, block, i * 50_000, 4096);
     }

@@ -62,7 +62,7 @@ class PeerTest {
               storeAnswers.acquire();
             }
           } catch (InterruptedException e) {
-            throw Scratch.interrupted();
+            throw Workers.interrupted();
           }
           if (!block.equals(BLOCK)) {
             throw new FsException(Errno.ENOENT, "no such block");

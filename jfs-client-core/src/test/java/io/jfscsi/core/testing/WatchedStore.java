@@ -48,7 +48,7 @@ public final class WatchedStore {
     try {
       waitFor.await();
     } catch (InterruptedException e) {
-      throw Scratch.interrupted();
+      throw Workers.interrupted();
     }
     if (down || number <= failedUpTo) {
       throw new FsException(Errno.EIO, "the store is down");

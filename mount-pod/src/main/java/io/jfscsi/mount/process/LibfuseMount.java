@@ -7,14 +7,12 @@ import io.jfscsi.core.linux.FuseMounts;
 import io.jfscsi.core.linux.MountTable;
 import io.jfscsi.core.options.ClientFlags;
 import io.jfscsi.core.volume.Volume;
-import io.jfscsi.core.volume.VolumeOptions;
 import io.jfscsi.mount.libfuse.LibfuseServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,16 +21,16 @@ import org.slf4j.LoggerFactory;
 public final class LibfuseMount implements LocalMount {
   private static final Logger LOG = LoggerFactory.getLogger(LibfuseMount.class);
 
-  private record Running(Volume volume, FileSystem files, LibfuseServer server, ClientFlags flags) {
+  private record Running(ServedVolume served, LibfuseServer server) {
     void close() throws FsException {
       server.close();
-      LiveMount.close(files, volume, flags);
+      served.close();
     }
   }
 
   private final Path point;
   private final CompletableFuture<Boolean> graceOver = new CompletableFuture<>();
-  private final CompletableFuture<Integer> status = new CompletableFuture<>();
+  private final ExitOnSignal exit = new ExitOnSignal();
   private @Nullable Running running;
 
   /**
@@ -48,12 +46,11 @@ public final class LibfuseMount implements LocalMount {
     String name = prepared.provide();
     ClientFlags flags = prepared.flags();
     Files.createDirectories(point);
-    VolumeOptions options = prepared.options();
-    Volume volume =
-        Volume.open(
-            prepared.engine(), options.with(options.meta().forMount(point.toString(), 0, 1)));
-    FileSystem files = FileSystem.open(volume, LiveMount.fileOptions(flags));
-    var started = new Running(volume, files, new LibfuseServer(volume, files, flags), flags);
+    Volume volume = prepared.open(point.toString(), 0, 1);
+    FileSystem files = FileSystem.open(volume, prepared.fileOptions());
+    var started =
+        new Running(
+            new ServedVolume(prepared, volume, files), new LibfuseServer(volume, files, flags));
     try {
       started.server.start(point, OwnMount.kernelOptions(flags));
     } catch (FsException | IOException e) {
@@ -62,8 +59,8 @@ public final class LibfuseMount implements LocalMount {
     }
     running = started;
     MountTable.Mount mount = MountTable.at(point);
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> onSignal(mount)));
-    LiveMount.startExtras(volume, flags);
+    exit.install(() -> detach(started, mount), () -> graceOver.complete(true));
+    started.served.startExtras();
     LOG.info("{} is ready at {}, through libfuse", name, point);
   }
 
@@ -74,18 +71,13 @@ public final class LibfuseMount implements LocalMount {
       CompletableFuture.anyOf(live.server.ended(), graceOver).join();
       live.close();
       lastStep.run();
-      status.complete(0);
+      exit.ended(true);
     } finally {
-      status.complete(1);
+      exit.ended(false);
     }
   }
 
-  /** Whoever still has files open gets some time to finish. */
-  private void onSignal(MountTable.@Nullable Mount ours) {
-    Running live = Objects.requireNonNull(running);
-    if (status.isDone()) {
-      return;
-    }
+  private void detach(Running live, MountTable.@Nullable Mount ours) {
     try {
       if (!live.server.ended().isDone() && ours != null && ours.equals(MountTable.at(point))) {
         FuseMounts.unmount(point, true);
@@ -93,7 +85,5 @@ public final class LibfuseMount implements LocalMount {
     } catch (IOException e) {
       LOG.warn("{}", e.getMessage());
     }
-    var _ = graceOver.completeOnTimeout(true, OwnMount.USERS_GRACE.toSeconds(), TimeUnit.SECONDS);
-    Runtime.getRuntime().halt(status.join());
   }
 }

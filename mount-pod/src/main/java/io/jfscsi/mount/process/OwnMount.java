@@ -11,24 +11,21 @@ import io.jfscsi.core.options.FuseOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A mount of this process's own, under a supervisor: {@code jfs mount}, and a sidecar. */
 public final class OwnMount implements LocalMount {
   private static final Logger LOG = LoggerFactory.getLogger(OwnMount.class);
-  static final Duration USERS_GRACE = Duration.ofSeconds(20);
+
   private static final List<String> KERNEL_SWITCHES =
       List.of("noexec:exec", "sync:async", "dirsync:", "noatime:atime", "nodiratime:");
 
   private final Supervisor supervisor;
   private final Path point;
-  private final CompletableFuture<Integer> status = new CompletableFuture<>();
+  private final ExitOnSignal exit = new ExitOnSignal();
   private String device = "";
 
   /**
@@ -101,31 +98,22 @@ public final class OwnMount implements LocalMount {
 
   @Override
   public void await(Runnable lastStep) throws FsException {
-    Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal));
+    exit.install(this::detach, this::finish);
     FsException failure = supervisor.ended().join();
     detach();
     lastStep.run();
-    status.complete(failure == null ? 0 : 1);
+    exit.ended(failure == null);
     if (failure != null) {
       throw failure;
     }
   }
 
-  /** Whoever still has files open gets some time to finish. */
-  private void onSignal() {
-    if (status.isDone()) {
-      return;
-    }
-    detach();
+  private void finish() {
     try {
-      if (status.copy().completeOnTimeout(-1, USERS_GRACE.toSeconds(), TimeUnit.SECONDS).join()
-          < 0) {
-        supervisor.finish();
-      }
+      supervisor.finish();
     } catch (FsException e) {
       LOG.warn("{}", e.getMessage());
     }
-    Runtime.getRuntime().halt(status.join());
   }
 
   /** Device numbers are used again, so a mount counts as ours only while our connection lives. */

@@ -3,6 +3,7 @@ package io.jfscsi.mount.process;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.Setting;
+import io.jfscsi.core.fs.FileOptions;
 import io.jfscsi.core.handover.ClientSettings;
 import io.jfscsi.core.log.Redaction;
 import io.jfscsi.core.meta.AttrChange;
@@ -24,6 +25,7 @@ import io.jfscsi.core.volume.FormatOptions;
 import io.jfscsi.core.volume.Formatter;
 import io.jfscsi.core.volume.Secrets;
 import io.jfscsi.core.volume.StoreCheck;
+import io.jfscsi.core.volume.Volume;
 import io.jfscsi.core.volume.VolumeOptions;
 import java.time.Duration;
 import java.util.HashMap;
@@ -106,6 +108,16 @@ record Preparation(
       }
     }
     return setting.name();
+  }
+
+  /** Opens the volume for a mount. A session of 0 starts a new one. */
+  Volume open(String mountPoint, long session, int epoch) throws FsException {
+    return Volume.open(engine, options.with(options.meta().forMount(mountPoint, session, epoch)));
+  }
+
+  FileOptions fileOptions() {
+    return new FileOptions(
+        flags.writeBufferBytes(), flags.maxReadaheadBytes(), flags.fuse().openCache());
   }
 
   private void limitDirectory(Metadata meta) throws FsException {

@@ -34,15 +34,13 @@ public final class Supervisor {
   private @Nullable ClientSettings settings;
   private @Nullable WorkerProcess worker;
   private @Nullable Thread keeper;
-  private boolean fresh;
+
   private int[] held = {};
 
   /** The environment tells a worker how to log. */
   public Supervisor(String mountPoint, Map<String, String> environment) {
     this.environment = new HashMap<>(environment);
     this.environment.put(Worker.MOUNT_POINT, mountPoint);
-    worker = HEAD_START.getAndSet(null);
-    fresh = true;
   }
 
   /**
@@ -64,14 +62,11 @@ public final class Supervisor {
         throw new FsException(Errno.EBUSY, "the client is serving; stop it first");
       }
       settings = null;
-      candidate = fresh && worker != null && !worker.gone().isDone() ? worker : replaceWorker();
-      fresh = false;
+      candidate = replaceWorker();
     }
     Signal answer = candidate.ask(Signal.prepare(newSettings));
     if (answer == null) {
-      throw new FsException(
-          Errno.EIO,
-          "the client exited with status " + candidate.status().join() + " while it started");
+      throw exitedEarly(candidate);
     }
     synchronized (this) {
       settings = newSettings;
@@ -83,8 +78,15 @@ public final class Supervisor {
     if (worker != null) {
       worker.kill();
     }
-    worker = new WorkerProcess();
+    WorkerProcess spare = HEAD_START.getAndSet(null);
+    worker = spare != null && !spare.gone().isDone() ? spare : new WorkerProcess();
     return worker;
+  }
+
+  private static FsException exitedEarly(WorkerProcess process) {
+    return new FsException(
+        Errno.EIO,
+        "the client exited with status " + process.status().join() + " while it started");
   }
 
   /** Takes over the device and the shared state, and closes those that it held before. */
@@ -132,9 +134,7 @@ public final class Supervisor {
             started.complete(null);
             failures = 0;
           } else if (current.status().join() != KILLED) {
-            throw new FsException(
-                Errno.EIO,
-                "the client exited with status " + current.status().join() + " while it started");
+            throw exitedEarly(current);
           }
           if (current.gone().join()) {
             current.status().join();

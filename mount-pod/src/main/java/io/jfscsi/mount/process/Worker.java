@@ -84,7 +84,7 @@ public final class Worker {
         case PREPARE -> prepare(Objects.requireNonNull(request.signal().settings()));
         case SERVE -> serve(request);
         case DRAIN -> {
-          Objects.requireNonNull(mount).drain();
+          Objects.requireNonNull(mount).served().drain();
           link.send(Signal.of(Signal.Type.DRAINED));
         }
         default -> finish(Objects.requireNonNull(mount));
@@ -123,7 +123,7 @@ public final class Worker {
     Thread.ofPlatform()
         .name("unmount")
         .start(() -> {
-          live.startExtras();
+          live.served().startExtras();
           live.ended().join();
           finish(live);
         });

@@ -1,8 +1,7 @@
 package io.jfscsi.core.fs.read;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Lru;
 import io.jfscsi.core.meta.Contents;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Slice;
@@ -38,12 +37,7 @@ public final class ChunkMaps {
   }
 
   private final Contents contents;
-  private final Cache<Long, FileMaps> files =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumWeight(CAPACITY)
-          .<Long, FileMaps>weigher((_, maps) -> maps.weight())
-          .build();
+  private final Lru<Long, FileMaps> files = new Lru<>(CAPACITY, FileMaps::weight);
 
   public ChunkMaps(Contents contents) {
     this.contents = contents;
@@ -58,7 +52,7 @@ public final class ChunkMaps {
 
   /** The chunk in this version of the file, or in a later one. */
   View get(long inode, Attr attr, int index) throws FsException {
-    FileMaps maps = files.getIfPresent(inode);
+    FileMaps maps = files.get(inode);
     ChunkMap map = maps != null && sameContent(maps.attr(), attr) ? maps.chunks().get(index) : null;
     return map != null ? new View(attr, map) : fetch(inode, index);
   }
@@ -70,43 +64,37 @@ public final class ChunkMaps {
   }
 
   public void put(long inode, Attr attr, int index, List<Slice> records) {
-    files
-        .asMap()
-        .compute(
-            inode,
-            (_, old) ->
-                (old != null && sameContent(old.attr(), attr)
-                        ? old
-                        : new FileMaps(attr, Map.of(), 0))
-                    .with(attr, Map.of(index, new ChunkMap(records))));
+    files.update(
+        inode,
+        old ->
+            (old != null && sameContent(old.attr(), attr) ? old : new FileMaps(attr, Map.of(), 0))
+                .with(attr, Map.of(index, new ChunkMap(records))));
   }
 
   /** Carries the lists over a commit of our own, if they were current just before it. */
   public void committed(long inode, Contents.Committed result) {
-    files
-        .asMap()
-        .computeIfPresent(
-            inode,
-            (_, old) -> {
-              if (result.before() == null || !sameContent(old.attr(), result.before())) {
-                return null;
-              }
-              var lists = new HashMap<Integer, List<Slice>>();
-              for (Contents.Placed record : result.records()) {
-                ChunkMap map = old.chunks().get(record.index());
-                if (map != null) {
-                  lists
-                      .computeIfAbsent(record.index(), _ -> new ArrayList<>(map.records()))
-                      .add(record.slice());
-                }
-              }
-              var changed = new HashMap<Integer, ChunkMap>();
-              lists.forEach((index, list) -> changed.put(index, new ChunkMap(list)));
-              return old.with(result.attr(), changed);
-            });
+    files.update(
+        inode,
+        old -> {
+          if (old == null || result.before() == null || !sameContent(old.attr(), result.before())) {
+            return null;
+          }
+          var lists = new HashMap<Integer, List<Slice>>();
+          for (Contents.Placed record : result.records()) {
+            ChunkMap map = old.chunks().get(record.index());
+            if (map != null) {
+              lists
+                  .computeIfAbsent(record.index(), _ -> new ArrayList<>(map.records()))
+                  .add(record.slice());
+            }
+          }
+          var changed = new HashMap<Integer, ChunkMap>();
+          lists.forEach((index, list) -> changed.put(index, new ChunkMap(list)));
+          return old.with(result.attr(), changed);
+        });
   }
 
   void forget(long inode) {
-    files.invalidate(inode);
+    files.remove(inode);
   }
 }

@@ -1,9 +1,8 @@
 package io.jfscsi.core.fs.read;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.Recently;
 import io.jfscsi.core.block.BlockStore;
 import io.jfscsi.core.cache.Block;
 import io.jfscsi.core.meta.Contents;
@@ -61,12 +60,7 @@ public final class Compactor implements AutoCloseable {
    * Chunks that a read has lately had compacted. Each commit beside a reader would otherwise have
    * its chunk rewritten.
    */
-  private final Cache<Key.Chunk, Boolean> examined =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumSize(10_000)
-          .expireAfterWrite(Duration.ofMinutes(1))
-          .build();
+  private final Recently<Key.Chunk> examined = new Recently<>(10_000, Duration.ofMinutes(1));
 
   private volatile boolean closed;
 
@@ -79,8 +73,8 @@ public final class Compactor implements AutoCloseable {
   void read(long inode, int index, List<Slice> records) {
     if (records.size() >= AFTER_READ && !volume.meta().options().readOnly()) {
       var key = new Key.Chunk(inode, index);
-      if (examined.getIfPresent(key) == null) {
-        examined.put(key, true);
+      if (!examined.contains(key)) {
+        examined.add(key);
         start(key);
       }
     }

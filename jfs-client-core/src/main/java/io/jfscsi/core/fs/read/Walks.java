@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,23 +41,22 @@ public final class Walks implements AutoCloseable {
   private static final int PAGE = 1000;
   private static final int HEAD_BYTES = 1 << 20;
 
-  private record Child(Bytes name, Entry entry) {}
-
   private record Position(Folder folder, int index) {}
 
   /** One listing, as far as it has been read. */
   private static final class Folder {
     final long inode;
-    final List<Child> listed = new ArrayList<>();
-    List<Child> sorted = List.of();
+    final List<Listings.Item> listed = new ArrayList<>();
+    List<Listings.Item> sorted = List.of();
+    int placed;
 
     Folder(long inode) {
       this.inode = inode;
     }
 
-    List<Child> children(boolean byName) {
+    List<Listings.Item> children(boolean byName) {
       if (byName && sorted.size() != listed.size()) {
-        sorted = listed.stream().sorted(Comparator.comparing(Child::name)).toList();
+        sorted = listed.stream().sorted(Comparator.comparing(Listings.Item::name)).toList();
       }
       return byName ? sorted : listed;
     }
@@ -64,7 +64,7 @@ public final class Walks implements AutoCloseable {
     int rank(int index, boolean byName) {
       return byName
           ? Collections.binarySearch(
-              children(true), listed.get(index), Comparator.comparing(Child::name))
+              children(true), listed.get(index), Comparator.comparing(Listings.Item::name))
           : index;
     }
   }
@@ -91,6 +91,10 @@ public final class Walks implements AutoCloseable {
   private final Map<Long, Position> positions = new HashMap<>();
   private final Deque<Walk> walks = new ArrayDeque<>();
   private final Deque<Position> recent = new ArrayDeque<>();
+
+  /** Folders with entries that have no position yet. Most listings are followed by no read. */
+  private final Set<Folder> unplaced = new LinkedHashSet<>();
+
   private int remembered;
 
   public Walks(Metadata meta, PieceReader pieces) {
@@ -103,17 +107,26 @@ public final class Walks implements AutoCloseable {
     if (first && remembered + items.size() > MAX_REMEMBERED / 2) {
       folders.clear();
       positions.clear();
+      unplaced.clear();
       remembered = 0;
     }
     Folder folder = first ? new Folder(directory) : folders.get(directory);
     if (folder != null && remembered + items.size() <= MAX_REMEMBERED) {
       folders.put(directory, folder);
       remembered += 1 + items.size();
-      for (Listings.Item item : items) {
-        positions.put(item.entry().inode(), new Position(folder, folder.listed.size()));
-        folder.listed.add(new Child(item.name(), item.entry()));
+      folder.listed.addAll(items);
+      unplaced.add(folder);
+    }
+  }
+
+  private void placeListed() {
+    for (Folder folder : unplaced) {
+      for (; folder.placed < folder.listed.size(); folder.placed++) {
+        positions.put(
+            folder.listed.get(folder.placed).entry().inode(), new Position(folder, folder.placed));
       }
     }
+    unplaced.clear();
   }
 
   /** Hears of the first read through a handle. */
@@ -125,6 +138,7 @@ public final class Walks implements AutoCloseable {
         return;
       }
     }
+    placeListed();
     Position here = positions.get(inode);
     if (here != null) {
       if (recent.stream().anyMatch(last -> follows(last, here, false))) {
@@ -197,7 +211,7 @@ public final class Walks implements AutoCloseable {
   private synchronized long advance(Walk walk, List<Key.Chunk> files) {
     while (!walk.path.isEmpty() && walk.ahead.size() < walk.window) {
       Position at = walk.path.removeFirst();
-      List<Child> children = at.folder().children(walk.byName);
+      List<Listings.Item> children = at.folder().children(walk.byName);
       if (at.index() < children.size()) {
         walk.path.addFirst(new Position(at.folder(), at.index() + 1));
         Entry entry = children.get(at.index()).entry();
@@ -214,7 +228,7 @@ public final class Walks implements AutoCloseable {
 
   private synchronized void enter(Walk walk, long directory, List<Listings.Item> items) {
     var folder = new Folder(directory);
-    items.forEach(item -> folder.listed.add(new Child(item.name(), item.entry())));
+    folder.listed.addAll(items);
     if (walks.contains(walk)) {
       walk.path.addFirst(new Position(folder, 0));
     }

@@ -13,6 +13,7 @@ import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.meta.record.StoredSlice;
 import io.jfscsi.core.meta.record.Usage;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The address of one record of type {@code V}. An absent record reads as null. Times are Unix
@@ -24,12 +25,43 @@ public sealed interface Key<V> extends Query<V> {
 
   record Count(Counter counter) implements Key<Long> {}
 
-  record Inode(long inode) implements Key<Attr> {}
+  // The busiest keys spell out equals and hashCode: a record's own are slow until fully compiled.
+  record Inode(long inode) implements Key<Attr> {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Inode key && inode == key.inode;
+    }
 
-  record Edge(long parent, Bytes name) implements Key<Entry> {}
+    @Override
+    public int hashCode() {
+      return Long.hashCode(inode);
+    }
+  }
+
+  record Edge(long parent, Bytes name) implements Key<Entry> {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Edge key && parent == key.parent && name.equals(key.name);
+    }
+
+    @Override
+    public int hashCode() {
+      return Long.hashCode(parent) * 0x9E37_79B9 + name.hashCode();
+    }
+  }
 
   /** A chunk's records, oldest first. Never empty. */
-  record Chunk(long inode, int index) implements Key<List<Slice>> {}
+  record Chunk(long inode, int index) implements Key<List<Slice>> {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Chunk key && inode == key.inode && index == key.index;
+    }
+
+    @Override
+    public int hashCode() {
+      return Long.hashCode(inode) * 0x9E37_79B9 + index;
+    }
+  }
 
   record Symlink(long inode) implements Key<Bytes> {}
 

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Answers to queries, each of its own type. */
@@ -53,6 +54,10 @@ public final class Values {
 
   public <K extends Key<V>, V> Map<K, V> members(Group<K, V> group) {
     return get(group, Map.of());
+  }
+
+  public void forEach(BiConsumer<Query<?>, @Nullable Object> action) {
+    answers.forEach(action);
   }
 
   public Set<Query<?>> queries() {

@@ -2,7 +2,6 @@ package io.jfscsi.core.meta.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -30,15 +29,17 @@ record Reply(@Nullable Object value) {
     return new String(bytes(), UTF_8);
   }
 
-  /** 0 if absent. A sorted set's score may come with an exponent. */
+  /** 0 if absent. */
   long number() {
     if (value == null || value instanceof Long) {
       return value instanceof Long number ? number : 0;
     }
-    String text = text();
-    return text.chars().allMatch(c -> c == '-' || Character.isDigit(c)) && text.length() < 19
-        ? Long.parseLong(text)
-        : new BigDecimal(text).longValue();
+    return Long.parseLong(text());
+  }
+
+  /** A sorted set's score, which may come with a fraction or an exponent. */
+  long score() {
+    return (long) Double.parseDouble(text());
   }
 
   /** For two lists of strings, of which some may be absent. */

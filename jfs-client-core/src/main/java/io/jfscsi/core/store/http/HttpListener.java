@@ -2,7 +2,7 @@ package io.jfscsi.core.store.http;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.jfscsi.core.store.Sweeper;
+import io.jfscsi.core.threads.Sweeper;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;

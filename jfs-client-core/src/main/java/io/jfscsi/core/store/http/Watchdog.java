@@ -1,6 +1,6 @@
 package io.jfscsi.core.store.http;
 
-import io.jfscsi.core.store.Sweeper;
+import io.jfscsi.core.threads.Sweeper;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,4 +1,4 @@
-package io.jfscsi.core.store;
+package io.jfscsi.core.threads;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
