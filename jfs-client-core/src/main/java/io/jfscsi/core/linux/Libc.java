@@ -46,6 +46,7 @@ public enum Libc {
   SOCKET,
   SOCKETPAIR,
   STATFS,
+  STATVFS,
   UMOUNT2,
   WAITPID,
   WRITE,

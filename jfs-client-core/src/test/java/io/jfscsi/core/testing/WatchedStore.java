@@ -3,7 +3,7 @@ package io.jfscsi.core.testing;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.store.ObjectStore;
-import io.jfscsi.core.store.Scratch;
+import io.jfscsi.core.threads.Workers;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

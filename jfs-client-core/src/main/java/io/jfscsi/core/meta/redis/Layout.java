@@ -270,7 +270,10 @@ record Layout(String prefix) {
   }
 
   private Place<Long> score(String name, Object member) {
-    return number(cell(Cell.Kind.SORTED_SET, name, member), 0);
+    return new Place<>(
+        List.of(cell(Cell.Kind.SORTED_SET, name, member)),
+        values -> values.getFirst().score(),
+        List::of);
   }
 
   /** A number that is stored less {@code bias}. */
