@@ -117,7 +117,7 @@ public final class FuseMounts {
    */
   public static boolean isDead(Path point) {
     try (Arena arena = Arena.ofConfined()) {
-      return Libc.STATFS.call(
+      return Libc.STATVFS.call(
               arena.allocateFrom(point.toString()).address(), arena.allocate(256, 8).address())
           == -ENOTCONN;
     }

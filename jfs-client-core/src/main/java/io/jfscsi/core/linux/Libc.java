@@ -45,7 +45,6 @@ public enum Libc {
   SHUTDOWN,
   SOCKET,
   SOCKETPAIR,
-  STATFS,
   STATVFS,
   UMOUNT2,
   WAITPID,

@@ -80,8 +80,7 @@ final class RecordCache {
         continue;
       }
       Object value = values.get(query);
-      if ((value instanceof Attr attr && attr.isDirectory())
-          || records.asMap().containsKey(query)) {
+      if ((value instanceof Attr attr && attr.isDirectory()) || get(query) != null) {
         kept.copy(query, values);
       } else {
         changed((Key<?>) query);

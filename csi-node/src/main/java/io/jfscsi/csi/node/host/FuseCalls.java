@@ -61,7 +61,7 @@ public final class FuseCalls {
         () -> {
           try (Arena arena = Arena.ofConfined()) {
             MemorySegment answer = arena.allocate(JAVA_LONG, 15);
-            Libc.STATFS.require(
+            Libc.STATVFS.require(
                 "the mount is broken",
                 arena.allocateFrom(point.toString()).address(),
                 answer.address());
