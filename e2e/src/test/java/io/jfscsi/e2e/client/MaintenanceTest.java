@@ -9,6 +9,7 @@ import io.jfscsi.core.store.ObjectStore;
 import io.jfscsi.core.store.ObjectStores;
 import io.jfscsi.core.store.StoreOptions;
 import io.jfscsi.core.testing.MinioServer;
+import io.jfscsi.e2e.fixture.Checkout;
 import io.jfscsi.e2e.fixture.Command;
 import io.jfscsi.e2e.fixture.MetaEngine;
 import io.jfscsi.e2e.fixture.Mount;
@@ -86,6 +87,8 @@ class MaintenanceTest {
     Path leak = Files.writeString(store.resolve("demo/chunks/0/0/999_0_4"), "leak");
     Files.setLastModifiedTime(leak, FileTime.from(Instant.now().minus(Duration.ofDays(1))));
     assertThat(volume.command(JFS, "gc").output()).containsPattern("leaked +1 ");
+    assertThat(volume.command(JFS, "gc", "--delete").run().err())
+        .contains("not confirmed", "--yes");
     assertThat(leak).exists();
     volume.command(JFS, "gc", "--compact", "--delete", "--yes").output();
     assertThat(leak).doesNotExist();
@@ -127,6 +130,45 @@ class MaintenanceTest {
     assertThat(SampleTree.foundBelow(moved.mount("--enable-xattr").path()))
         .isEqualTo(SampleTree.expected(rig));
     assertThat(shell("$0 changelog --from 1 $1 | head -n 1", old.metaUrl())).startsWith("2: ");
+  }
+
+  /**
+   * In namespaces of its own, because a machine without udev keeps /dev/fuse to root, and the
+   * checkout may be closed to other users.
+   */
+  @Test
+  void aUserTriesItWithNoServerAndNoRoot() {
+    String setUp =
+        """
+        umount --all --lazy --no-canonicalize --types fuse.juicefs || true
+        mount -t tmpfs -o mode=1777 home $0 && cd $0
+        mknod -m 666 fuse c 10 229 && mount --bind fuse /dev/fuse
+        mkdir dist && mount --bind $1 dist
+        exec setpriv --reuid=65534 --regid=65534 --clear-groups \
+          env -i HOME=$0 PATH=$0/dist/bin:/usr/bin:/bin sh -ec "$2"
+        """;
+    String trial =
+        """
+        jfs format sqlite3://demo.db demo >&2
+        jfs mount -d sqlite3://demo.db ./mnt >&2
+        echo hello >mnt/greeting
+        jfs clone mnt/greeting mnt/copy
+        jfs rmr --yes mnt/greeting
+        jfs umount ./mnt
+        ls mnt
+        jfs mount -d sqlite3://demo.db ./mnt >&2
+        stat -c '%n %u' mnt/* && cat mnt/copy
+        jfs umount ./mnt
+        jfs fsck sqlite3://demo.db >&2
+        """;
+    Path dist = Checkout.built("dist/bin/jfs").getParent().getParent();
+
+    String output =
+        Command.of("unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
+            .with("sh", "-ec", setUp, "/mnt", dist, trial)
+            .output();
+
+    assertThat(output).isEqualTo("mnt/copy 65534\nhello");
   }
 
   private static String shell(String script, Object... arguments) {

@@ -1,9 +1,15 @@
 package io.jfscsi.e2e.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.control.Replies;
+import io.jfscsi.core.control.Request;
 import io.jfscsi.core.testing.ServerProcess;
 import io.jfscsi.e2e.fixture.Checkout;
 import io.jfscsi.e2e.fixture.Client;
@@ -12,11 +18,17 @@ import io.jfscsi.e2e.fixture.Mount;
 import io.jfscsi.e2e.fixture.Rig;
 import io.jfscsi.e2e.fixture.TestVolume;
 import io.jfscsi.e2e.fixture.Trees;
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -63,7 +75,11 @@ class MountCommandsTest {
     Path copy = mount.resolve("copy");
     tool.command("clone", "-p", tree, copy).output();
     assertThat(Trees.describe(copy)).isEqualTo(Trees.describe(tree));
-    tool.command("rmr", copy).output();
+    if (tool == Client.JFS) {
+      assertThat(tool.command("rmr", copy).run().err()).contains("not confirmed", "--yes");
+      assertThat(Trees.describe(copy)).isEqualTo(Trees.describe(tree));
+    }
+    tool.command("rmr", copy).input("y\n").output();
     await().until(() -> Files.notExists(copy));
     assertThat(file).hasBinaryContent(Trees.randomBytes(1, SIZE));
 
@@ -96,10 +112,52 @@ class MountCommandsTest {
                 "--clear-groups",
                 "--inh-caps=+dac_read_search",
                 "--ambient-caps=+dac_read_search")
-            .with(Client.JFS.program(), "rmr", whole.resolve("theirs"))
+            .with(Client.JFS.program(), "rmr", "--yes", whole.resolve("theirs"))
             .run();
     assertThat(removal.err()).containsIgnoringCase("permission denied").contains("theirs");
     assertThat(foreign).hasContent("secret");
+  }
+
+  /** Each of these summaries alone fits the heap, and a few together would not. */
+  @Test
+  void manyLargeCommandsAtOnceLeaveASmallMountServing() throws Exception {
+    Path path = rig.folder();
+    Command command = Client.JFS.command("mount", "--cache-size=0", rig.format().metaUrl(), path);
+    Mount mount = rig.mount(command.env("_JAVA_OPTIONS", "-Xmx64m"), path);
+    ProcessHandle server = mount.servingProcess();
+    // From the inside out, as the paths grow too long to name.
+    for (int level = 0; level < 80; level++) {
+      Files.createDirectory(path.resolve("outer"));
+      if (level > 0) {
+        Files.move(path.resolve("deep"), path.resolve("outer/" + "n".repeat(255)));
+      }
+      Files.move(path.resolve("outer"), path.resolve("deep"));
+    }
+    Request summary = new Request.Summarize(1, 255, 255, true);
+    List<FileChannel> controls = new ArrayList<>();
+    List<Integer> errnos = new ArrayList<>();
+
+    for (int i = 0; i < 32; i++) {
+      controls.add(rig.closing(FileChannel.open(path.resolve(".control"), READ, WRITE)));
+      controls.getLast().write(ByteBuffer.wrap(summary.encode()));
+    }
+    for (FileChannel control : controls) {
+      errnos.add(summaryErrno(control));
+    }
+
+    assertThat(errnos).isSubsetOf(0, Errno.EAGAIN.number());
+    controls.getFirst().write(ByteBuffer.wrap(summary.encode()));
+    assertThat(summaryErrno(controls.getFirst())).isZero();
+    assertThat(mount.servingProcess()).isEqualTo(server);
+  }
+
+  private static int summaryErrno(FileChannel control) throws IOException {
+    var replies = new DataInputStream(Channels.newInputStream(control));
+    while (replies.readByte() == Request.PROGRESS) {
+      replies.readNBytes(16);
+    }
+    String json = new String(replies.readNBytes(replies.readInt()), UTF_8);
+    return Replies.JSON.fromJson(json, Replies.Summary.class).errno();
   }
 
   @Test

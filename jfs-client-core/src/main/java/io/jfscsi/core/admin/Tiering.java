@@ -47,7 +47,7 @@ public final class Tiering {
           }
         };
     if (recursive) {
-      TreeWalk.forEach(volume, Caller.ROOT, top, visitor);
+      TreeWalk.forEach(volume, Caller.ROOT, top, true, visitor);
     } else {
       visitor.visit(top);
     }
@@ -95,7 +95,7 @@ public final class Tiering {
               (file, index, records) -> {
                 for (Block block :
                     ChunkBatches.blocksOf(
-                        ChunkBatches.visible(file, index, records),
+                        ChunkBatches.visible(file.attr().length(), index, records),
                         volume.blocks().blockSizeBytes())) {
                   workers.submit(() -> {
                     action.apply(volume.blocks().key(block));

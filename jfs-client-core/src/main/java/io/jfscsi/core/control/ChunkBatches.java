@@ -55,16 +55,18 @@ public final class ChunkBatches {
   }
 
   /** What a reader of the file sees of a chunk, holes included. */
-  public static List<Slice> visible(Node file, int index, List<Slice> records) {
+  public static List<Slice> visible(long fileLength, int index, List<Slice> records) {
     return Overlay.visible(
         records,
         0,
-        Math.clamp(file.attr().length() - (long) index * Slice.CHUNK_BYTES, 0, Slice.CHUNK_BYTES));
+        Math.clamp(fileLength - (long) index * Slice.CHUNK_BYTES, 0, Slice.CHUNK_BYTES));
   }
 
   public static Set<Block> blocksOf(List<Slice> pieces, int blockBytes) {
     Set<Block> blocks = new LinkedHashSet<>();
-    pieces.forEach(piece -> blocks.addAll(blocksOf(piece, blockBytes)));
+    for (Slice piece : pieces) {
+      blocks.addAll(blocksOf(piece, blockBytes));
+    }
     return blocks;
   }
 

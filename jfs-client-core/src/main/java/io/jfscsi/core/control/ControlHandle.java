@@ -5,9 +5,7 @@ import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Caller;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An open control file: requests in, replies out, one command at a time. It is a stream, so offsets
@@ -17,31 +15,41 @@ final class ControlHandle implements Handle {
   private static final int MOST_REQUEST_BYTES = 8 << 20;
   private static final long PROGRESS_MILLIS = 250;
 
-  // For incomplete requests, over all handles. Users cannot take root's.
-  private static final Semaphore USERS_ROOM = new Semaphore(2 * MOST_REQUEST_BYTES);
-  private static final Semaphore ROOTS_ROOM = new Semaphore(2 * MOST_REQUEST_BYTES);
+  /** A request is copied as it grows, and its paths become strings. */
+  private static final int COPIES_OF_REQUEST = 6;
 
   private final Dispatcher dispatcher;
   private final Caller caller;
-  private final Semaphore room;
+
   private ByteArrayOutputStream request = new ByteArrayOutputStream();
   private long expectedBytes = -1;
   private ByteBuffer reply = ByteBuffer.allocate(0);
-  private @Nullable Job running;
+
+  /** The command that is being written, is running, or has its reply here. */
+  private Job job;
+
+  private boolean running;
+  private boolean closed;
 
   ControlHandle(Dispatcher dispatcher, Caller caller) {
     this.dispatcher = dispatcher;
     this.caller = caller;
-    room = caller.isRoot() ? ROOTS_ROOM : USERS_ROOM;
+    job = dispatcher.newJob(caller);
   }
 
   synchronized void write(byte[] data) throws FsException {
-    if (running != null) {
+    if (running) {
       throw new FsException(Errno.EBUSY, "a command is still running");
     }
-    if (!room.tryAcquire(data.length)) {
+    if (request.size() == 0) {
+      dropReply();
+      job = dispatcher.newJob(caller);
+    }
+    try {
+      job.hold((long) COPIES_OF_REQUEST * data.length);
+    } catch (FsException e) {
       dropRequest();
-      throw new FsException(Errno.EAGAIN, "too many requests are incomplete");
+      throw e;
     }
     request.writeBytes(data);
     if (expectedBytes < 0 && request.size() >= Request.HEADER_BYTES) {
@@ -56,21 +64,25 @@ final class ControlHandle implements Handle {
     }
     if (request.size() == expectedBytes) {
       byte[] message = request.toByteArray();
-      dropRequest();
-      var job = new Job(caller);
-      running = job;
-      reply = ByteBuffer.allocate(0);
-      dispatcher.start(message, job, frame -> finish(job, frame));
+      request = new ByteArrayOutputStream();
+      expectedBytes = -1;
+      running = true;
+      dispatcher.start(message, job, this::finish);
     }
   }
 
   private void dropRequest() {
-    room.release(request.size());
+    job.holdAtMost(0);
     request = new ByteArrayOutputStream();
     expectedBytes = -1;
   }
 
-  private synchronized void finish(Job job, byte[] frame) {
+  private void dropReply() {
+    reply = ByteBuffer.allocate(0);
+    dispatcher.releaseIfEnded(job);
+  }
+
+  private synchronized void finish(byte[] frame) {
     byte[] progress = job.progressFrame();
     reply =
         ByteBuffer.allocate(reply.remaining() + progress.length + frame.length)
@@ -78,31 +90,39 @@ final class ControlHandle implements Handle {
             .put(progress)
             .put(frame)
             .flip();
-    running = null;
+    running = false;
+    if (closed) {
+      dropReply();
+    }
     notifyAll();
   }
 
   @Override
   public synchronized byte[] read(long offset, int size) throws InterruptedException {
     long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(PROGRESS_MILLIS);
-    while (running != null && !reply.hasRemaining()) {
+    while (running && !reply.hasRemaining()) {
       long left = deadline - System.nanoTime();
       if (left > 0) {
         TimeUnit.NANOSECONDS.timedWait(this, left);
       } else {
-        reply = ByteBuffer.wrap(running.progressFrame());
+        reply = ByteBuffer.wrap(job.progressFrame());
       }
     }
     byte[] bytes = new byte[Math.min(size, reply.remaining())];
     reply.get(bytes);
+    if (!running && bytes.length > 0 && !reply.hasRemaining()) {
+      dropReply();
+    }
     return bytes;
   }
 
   @Override
   public synchronized void close() {
-    dropRequest();
-    if (running != null) {
-      running.cancel();
+    closed = true;
+    if (running) {
+      job.cancel();
+    } else {
+      dropReply();
     }
   }
 }

@@ -5,15 +5,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Access;
+import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.record.Node;
 import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.util.IntSummaryStatistics;
+import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,29 +32,48 @@ import org.slf4j.LoggerFactory;
  */
 final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-  // These two hold once for root, and once for all other users together.
+
+  /** Running or waiting: once for root, and once for all other users together. */
   private static final int MOST_JOBS = 32;
-  private static final int MOST_REQUEST_BYTES = 16 << 20;
+
+  /** A reply is copied as it grows, and on its way to the handle. */
+  private static final int COPIES_OF_REPLY = 4;
+
+  private static final int SMALL_REPLY_BYTES = 4096;
+  private static final Duration CANCEL_CHECK = Duration.ofMillis(250);
   private static final int MOST_COMPACTIONS = 8;
 
   private final Volume volume;
   private final Host host;
 
-  /** With the size of each one's request. */
-  private final Map<Job, Integer> jobs = new ConcurrentHashMap<>();
+  private final Room rootsRoom = new Room(Runtime.getRuntime().maxMemory());
+  private final Room usersRoom = new Room(Runtime.getRuntime().maxMemory());
+  private final Set<Job> jobs = ConcurrentHashMap.newKeySet();
 
   Dispatcher(Volume volume, Host host) {
     this.volume = volume;
     this.host = host;
   }
 
+  Job newJob(Caller caller) {
+    return new Job(caller, caller.isRoot() ? rootsRoom : usersRoom);
+  }
+
+  /** For when a job's reply is no longer needed. One in the background frees its own memory. */
+  void releaseIfEnded(Job job) {
+    if (!jobs.contains(job)) {
+      job.holdAtMost(0);
+    }
+  }
+
   void start(byte[] message, Job job, Consumer<byte[]> reply) {
     try {
       Request request = Request.decode(message);
-      admit(job, message.length);
       boolean background = request instanceof Request.Warm warm && warm.background();
-      if (background) {
-        reply.accept(data(new Replies.Cached(0, 0, 0, 0, Map.of())));
+      byte[] started = background ? data(new Replies.Cached(0, 0, 0, 0, Map.of())) : null;
+      admit(job);
+      if (started != null) {
+        reply.accept(started);
       }
       Thread.ofPlatform()
           .daemon()
@@ -56,6 +83,7 @@ final class Dispatcher {
             try {
               frame = answer(request, job, background);
             } finally {
+              job.holdAtMost(background || frame.length < SMALL_REPLY_BYTES ? 0 : frame.length);
               jobs.remove(job);
               if (!background) {
                 reply.accept(frame);
@@ -63,31 +91,38 @@ final class Dispatcher {
             }
           });
     } catch (FsException e) {
+      job.holdAtMost(0);
       reply.accept(errno(e.errno()));
     }
   }
 
-  private synchronized void admit(Job job, int requestBytes) throws FsException {
-    IntSummaryStatistics running =
-        jobs.entrySet().stream()
-            .filter(other -> other.getKey().caller.isRoot() == job.caller.isRoot())
-            .mapToInt(Map.Entry::getValue)
-            .summaryStatistics();
-    if (running.getCount() >= MOST_JOBS || running.getSum() + requestBytes > MOST_REQUEST_BYTES) {
+  private synchronized void admit(Job job) throws FsException {
+    if (jobs.stream().filter(other -> other.room.equals(job.room)).count() >= MOST_JOBS) {
       throw new FsException(Errno.EAGAIN, "too many commands are running");
     }
-    jobs.put(job, requestBytes);
+    jobs.add(job);
   }
 
   void stop() {
-    jobs.keySet().forEach(Job::cancel);
+    jobs.forEach(Job::cancel);
   }
 
   private byte[] answer(Request request, Job job, boolean background) {
     try {
-      Object result = run(request, job);
-      return result == null ? new byte[1] : data(result);
-    } catch (CancellationException e) {
+      while (!job.room.takeTurn(CANCEL_CHECK)) {
+        job.advance(0, 0);
+      }
+      try {
+        Object result = run(request, job);
+        if (result == null) {
+          return new byte[1];
+        }
+        job.hold(COPIES_OF_REPLY * jsonBytes(result));
+        return data(result);
+      } finally {
+        job.room.endTurn();
+      }
+    } catch (CancellationException | InterruptedException e) {
       return errno(Errno.EINTR);
     } catch (FsException e) {
       if (background || e.errno() == Errno.EIO) {
@@ -216,8 +251,9 @@ final class Dispatcher {
               });
       TreeWalk.forEach(
           volume,
-          job.caller,
+          job,
           top,
+          true,
           node -> {
             job.advance(0, 0);
             if (node.attr().isFile()) {
@@ -234,8 +270,37 @@ final class Dispatcher {
     return new byte[] {(byte) errno.number()};
   }
 
+  /** The size of a reply, without making it. */
+  private static long jsonBytes(Object reply) {
+    var count = new LongAdder();
+    writeJson(
+        reply,
+        new OutputStream() {
+          @Override
+          public void write(int one) {
+            count.increment();
+          }
+
+          @Override
+          public void write(byte[] bytes, int from, int length) {
+            count.add(length);
+          }
+        });
+    return count.sum();
+  }
+
+  private static void writeJson(Object reply, OutputStream out) {
+    try (var text = new OutputStreamWriter(out, UTF_8)) {
+      Replies.JSON.toJson(reply, text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static byte[] data(Object reply) {
-    byte[] json = Replies.JSON.toJson(reply).getBytes(UTF_8);
+    var out = new ByteArrayOutputStream();
+    writeJson(reply, out);
+    byte[] json = out.toByteArray();
     return ByteBuffer.allocate(5 + json.length)
         .put(Request.DATA)
         .putInt(json.length)

@@ -16,6 +16,9 @@ import java.util.List;
 final class Inspection {
   private static final int MOST_PIECES = 50_000;
 
+  /** Without its copies in the reply, which take four times as much. */
+  private static final int BYTES_PER_PIECE = 160;
+
   private final Volume volume;
   private final Scope scope;
   private final Job job;
@@ -40,8 +43,10 @@ final class Inspection {
               volume.engine(),
               (file, index, records) -> {
                 job.advance(0, 0);
-                ChunkBatches.visible(file, index, records)
+                int before = pieces.size() + objects.size();
+                ChunkBatches.visible(file.attr().length(), index, records)
                     .forEach(piece -> add(index, piece, request.raw()));
+                job.hold((long) BYTES_PER_PIECE * (pieces.size() + objects.size() - before));
               });
       chunks.add(node);
       chunks.flush();
@@ -87,7 +92,8 @@ final class Inspection {
   }
 
   private void add(int index, Slice piece, boolean raw) {
-    if (pieces.size() + objects.size() >= MOST_PIECES) {
+    if (pieces.size() + objects.size()
+        >= Math.min(MOST_PIECES, job.room.capacity() / (6 * BYTES_PER_PIECE))) {
       truncated = true;
     } else if (raw) {
       pieces.add(

@@ -1,5 +1,7 @@
 package io.jfscsi.core.control;
 
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Caller;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CancellationException;
@@ -15,10 +17,33 @@ final class Job {
   final AtomicLong first = new AtomicLong();
 
   final AtomicLong second = new AtomicLong();
+  final Room room;
   private volatile boolean cancelled;
+  private long heldBytes;
 
-  Job(Caller caller) {
+  Job(Caller caller, Room room) {
     this.caller = caller;
+    this.room = room;
+  }
+
+  /** Counts more memory as this command's. */
+  synchronized void hold(long bytes) throws FsException {
+    if (heldBytes + bytes > room.capacity()) {
+      throw new FsException(Errno.E2BIG, "the command needs more memory than the mount can spare");
+    }
+    if (!room.take(bytes)) {
+      throw new FsException(Errno.EAGAIN, "other commands hold the mount's spare memory");
+    }
+    heldBytes += bytes;
+  }
+
+  synchronized void release(long bytes) {
+    room.giveBack(bytes);
+    heldBytes -= bytes;
+  }
+
+  synchronized void holdAtMost(long bytes) {
+    release(Math.max(0, heldBytes - bytes));
   }
 
   void advance(long byFirst, long bySecond) {

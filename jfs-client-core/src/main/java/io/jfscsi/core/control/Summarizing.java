@@ -19,8 +19,8 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
   private static final Comparator<Sum> LARGEST_FIRST =
       Comparator.<Sum>comparingLong(sum -> -sum.size).thenComparing(sum -> sum.name);
 
-  private static final int MOST_HELD_BYTES = 16 << 20;
-  private static final int BYTES_PER_LINE = 200;
+  private static final int MOST_HELD_BYTES = 32 << 20;
+  private static final int BYTES_PER_LINE = 300;
 
   /** One line of the result. */
   private static final class Sum {
@@ -49,7 +49,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
       this.name = name;
       this.type = type;
       pathLength = parent == null ? 0 : parent.pathLength + 1 + name.length();
-      heldBytes = (long) BYTES_PER_LINE + pathLength;
+      heldBytes = (long) BYTES_PER_LINE + (long) Character.BYTES * pathLength;
     }
 
     void count(Attr attr) {
@@ -122,7 +122,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
     var sum = new Sum(null, top.inode(), "", top.attr().type());
     sum.count(top.attr());
     if (top.attr().isDirectory()) {
-      new TreeWalk<>(volume, job.caller, this).below(top, new Place(sum, depth));
+      new TreeWalk<>(volume, job, this).below(top, new Place(sum, depth));
     }
     return sum;
   }
@@ -174,6 +174,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
     if (heldBytes > MOST_HELD_BYTES) {
       throw new FsException(Errno.E2BIG, "the summary has too many lines");
     }
+    job.hold(sum.heldBytes);
     return sum;
   }
 
@@ -194,6 +195,7 @@ final class Summarizing implements TreeWalk.Visitor<Summarizing.Place> {
         parent.omit(smallest);
         parent.heldBytes -= smallest.heldBytes;
         heldBytes -= smallest.heldBytes;
+        job.release(smallest.heldBytes);
       }
       countDown(parent);
     }

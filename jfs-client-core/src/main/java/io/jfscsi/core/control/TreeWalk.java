@@ -1,12 +1,12 @@
 package io.jfscsi.core.control;
 
 import io.jfscsi.core.Bytes;
-import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.Access;
 import io.jfscsi.core.meta.Caller;
 import io.jfscsi.core.meta.engine.Group;
 import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Query;
 import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.Entry;
@@ -29,8 +29,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TreeWalk<T> {
   private static final int DIRECTORIES_PER_READ = 250;
-  private static final int ENTRIES_PER_READ = 2000;
-  private static final int MOST_PENDING = 100_000;
+  private static final int ENTRIES_PER_READ = 1000;
+
+  /** Once so many directories wait, the walk reads few entries at a time, and so adds few. */
+  private static final int CROWDED = 10_000;
+
+  private static final int ENTRIES_WHEN_CROWDED = 50;
+  private static final int BYTES_PER_WAITING = 64;
 
   interface Visitor<T> {
     /** If a directory's stored stats are enough, only its subdirectories are visited. */
@@ -50,48 +55,59 @@ public final class TreeWalk<T> {
   }
 
   /** {@code cursor} is where a listing that has begun goes on. */
-  private record Directory<T>(Node node, T token, boolean settled, @Nullable Bytes cursor) {}
+  private record Directory<T>(long inode, T token, boolean settled, @Nullable Bytes cursor) {}
 
   private final Volume volume;
-  private final Caller caller;
+  private final Job job;
   private final Visitor<T> visitor;
   private final Deque<Directory<T>> pending = new ArrayDeque<>();
 
   /** The subdirectories that the current batch has come across. */
   private final List<Directory<T>> found = new ArrayList<>();
 
-  TreeWalk(Volume volume, Caller caller, Visitor<T> visitor) {
+  private int step = ENTRIES_PER_READ;
+
+  TreeWalk(Volume volume, Job job, Visitor<T> visitor) {
     this.volume = volume;
-    this.caller = caller;
+    this.job = job;
     this.visitor = visitor;
   }
 
-  /** Visits an inode and everything below it, a hard link once for each name. */
-  public static void forEach(Volume volume, Caller caller, Node top, NodeVisitor visitor)
-      throws FsException {
-    forEach(volume, caller, top, true, visitor);
-  }
-
-  /** Without {@code recursive}, only an inode and its own entries. */
+  /**
+   * Visits an inode and everything below it, a hard link once for each name. Without {@code
+   * recursive}, only the inode and its own entries.
+   */
   public static void forEach(
       Volume volume, Caller caller, Node top, boolean recursive, NodeVisitor visitor)
       throws FsException {
+    forEach(
+        volume,
+        new Job(caller, new Room(Runtime.getRuntime().maxMemory())),
+        top,
+        recursive,
+        visitor);
+  }
+
+  static void forEach(Volume volume, Job job, Node top, boolean recursive, NodeVisitor visitor)
+      throws FsException {
     visitor.visit(top);
     if (top.attr().isDirectory()) {
-      new TreeWalk<Node>(
+      new TreeWalk<Boolean>(
               volume,
-              caller,
+              job,
               (_, _, entry) -> {
                 visitor.visit(entry);
-                return recursive ? entry : null;
+                return recursive ? Boolean.TRUE : null;
               })
-          .below(top, top);
+          .below(top, true);
     }
   }
 
   void below(Node top, T token) throws FsException {
-    pending.push(new Directory<>(top, token, false, null));
+    pending.push(new Directory<>(top.inode(), token, false, null));
+    int mostWaiting = 0;
     while (!pending.isEmpty()) {
+      step = pending.size() < CROWDED ? ENTRIES_PER_READ : ENTRIES_WHEN_CROWDED;
       List<Directory<T>> batch = new ArrayList<>();
       while (!pending.isEmpty() && batch.size() < DIRECTORIES_PER_READ) {
         batch.add(pending.pop());
@@ -100,29 +116,30 @@ public final class TreeWalk<T> {
       visitBatch(batch).reversed().forEach(pending::push);
       found.reversed().forEach(pending::push);
       found.clear();
-      if (pending.size() > MOST_PENDING) {
-        throw new FsException(Errno.E2BIG, "the tree is too deep and wide to walk at once");
+      if (pending.size() > mostWaiting) {
+        job.hold((long) BYTES_PER_WAITING * (pending.size() - mostWaiting));
+        mostWaiting = pending.size();
       }
     }
+    job.release((long) BYTES_PER_WAITING * mostWaiting);
   }
 
   /** Returns what it put off because enough subdirectories were found. */
   private List<Directory<T>> visitBatch(List<Directory<T>> batch) throws FsException {
     boolean kept = volume.meta().session().setting().dirStats();
-    Values stats =
-        kept
-            ? volume
-                .engine()
-                .read(
-                    batch.stream()
-                        .map(directory -> new Key.DirStat(directory.node.inode()))
-                        .toList())
-            : new Values();
+    List<Query<?>> queries = new ArrayList<>();
+    for (Directory<T> directory : batch) {
+      queries.add(new Key.Inode(directory.inode));
+      if (kept) {
+        queries.add(new Key.DirStat(directory.inode));
+      }
+    }
+    Values stored = volume.engine().read(queries);
     List<Directory<T>> small = new ArrayList<>();
     List<Directory<T>> putOff = new ArrayList<>();
     long smallEntries = 0;
     for (Directory<T> next : batch) {
-      if (found.size() >= ENTRIES_PER_READ) {
+      if (found.size() >= step) {
         putOff.add(next);
         continue;
       }
@@ -130,26 +147,30 @@ public final class TreeWalk<T> {
         visitPages(next, next.cursor, putOff);
         continue;
       }
-      Node node = next.node;
-      volume.meta().access().require(caller, node.attr(), Access.READ | Access.EXECUTE);
-      Usage usage = Inodes.isTrash(node.inode()) ? null : stats.get(new Key.DirStat(node.inode()));
+      Attr attr = stored.get(new Key.Inode(next.inode));
+      if (attr == null) {
+        visitor.listed(next.token);
+        continue;
+      }
+      volume.meta().access().require(job.caller, attr, Access.READ | Access.EXECUTE);
+      Usage usage = Inodes.isTrash(next.inode) ? null : stored.get(new Key.DirStat(next.inode));
       if (usage != null && (usage.inodes() | usage.space() | usage.length()) < 0) {
         usage = null;
       }
       var directory =
           new Directory<>(
-              node, next.token, usage != null && visitor.settlesFor(next.token, usage), null);
-      if (directory.settled && node.attr().nlink() == 2) {
+              next.inode, next.token, usage != null && visitor.settlesFor(next.token, usage), null);
+      if (directory.settled && attr.nlink() == 2) {
         visitor.listed(directory.token);
         continue;
       }
-      if (usage == null || usage.inodes() > ENTRIES_PER_READ) {
+      if (usage == null || usage.inodes() > step) {
         visitPages(directory, Bytes.EMPTY, putOff);
         continue;
       }
       small.add(directory);
       smallEntries += usage.inodes();
-      if (smallEntries >= ENTRIES_PER_READ) {
+      if (smallEntries >= step) {
         visitSmall(small);
         small.clear();
         smallEntries = 0;
@@ -162,14 +183,11 @@ public final class TreeWalk<T> {
   private void visitPages(Directory<T> directory, Bytes from, List<Directory<T>> putOff)
       throws FsException {
     for (Bytes cursor = from; cursor != null; ) {
-      if (found.size() >= ENTRIES_PER_READ) {
-        putOff.add(new Directory<>(directory.node, directory.token, directory.settled, cursor));
+      if (found.size() >= step) {
+        putOff.add(new Directory<>(directory.inode, directory.token, directory.settled, cursor));
         return;
       }
-      var page =
-          volume
-              .engine()
-              .scan(new Group.Entries(directory.node.inode()), cursor, ENTRIES_PER_READ / 2);
+      var page = volume.engine().scan(new Group.Entries(directory.inode), cursor, step);
       visitEntries(List.of(directory), _ -> page.rows());
       cursor = page.next();
     }
@@ -183,7 +201,7 @@ public final class TreeWalk<T> {
               .engine()
               .read(
                   directories.stream()
-                      .map(directory -> new Group.Entries(directory.node.inode()))
+                      .map(directory -> new Group.Entries(directory.inode))
                       .toList());
       visitEntries(directories, inode -> listings.members(new Group.Entries(inode)));
       directories.forEach(directory -> visitor.listed(directory.token));
@@ -195,7 +213,7 @@ public final class TreeWalk<T> {
       throws FsException {
     List<Key.Inode> wanted = new ArrayList<>();
     for (Directory<T> directory : directories) {
-      for (Entry entry : listings.apply(directory.node.inode()).values()) {
+      for (Entry entry : listings.apply(directory.inode).values()) {
         if (isWanted(directory, entry)) {
           wanted.add(new Key.Inode(entry.inode()));
         }
@@ -203,7 +221,7 @@ public final class TreeWalk<T> {
     }
     Values attrs = wanted.isEmpty() ? new Values() : volume.engine().read(wanted);
     for (Directory<T> directory : directories) {
-      for (Map.Entry<Key.Edge, Entry> row : listings.apply(directory.node.inode()).entrySet()) {
+      for (Map.Entry<Key.Edge, Entry> row : listings.apply(directory.inode).entrySet()) {
         Attr attr =
             isWanted(directory, row.getValue())
                 ? attrs.get(new Key.Inode(row.getValue().inode()))
@@ -212,7 +230,7 @@ public final class TreeWalk<T> {
           var node = new Node(row.getValue().inode(), attr);
           T token = visitor.visit(directory.token, row.getKey().name(), node);
           if (token != null && attr.isDirectory()) {
-            found.add(new Directory<>(node, token, false, null));
+            found.add(new Directory<>(node.inode(), token, false, null));
           }
         }
       }

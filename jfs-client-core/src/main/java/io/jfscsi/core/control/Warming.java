@@ -36,7 +36,8 @@ final class Warming {
       var chunks =
           new ChunkBatches(
               volume.engine(),
-              (file, index, records) -> visit(ChunkBatches.visible(file, index, records), workers));
+              (file, index, records) ->
+                  visit(ChunkBatches.visible(file.attr().length(), index, records), workers));
       for (String path : request.paths()) {
         Matcher byInode = BY_INODE.matcher(path);
         long inode =
@@ -48,8 +49,9 @@ final class Warming {
         }
         TreeWalk.forEach(
             volume,
-            job.caller,
+            job,
             scope.reach(inode),
+            true,
             node -> {
               job.advance(node.attr().isFile() ? 1 : 0, 0);
               if (node.attr().isFile()) {

@@ -90,7 +90,7 @@ public final class Dump {
 
   private void writeSustained(DumpOutput text) throws FsException {
     var sessions = new JsonArray();
-    for (Key.SessionExpiry session : Scans.members(engine, new Group.Sessions()).keySet()) {
+    for (Key.SessionExpiry session : engine.members(new Group.Sessions()).keySet()) {
       var inodes = new JsonArray();
       Scans.forEach(
           engine, new Group.SustainedBy(session.session()), (key, _) -> inodes.add(key.inode()));

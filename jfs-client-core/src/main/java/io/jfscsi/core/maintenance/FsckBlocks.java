@@ -2,17 +2,16 @@ package io.jfscsi.core.maintenance;
 
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.cache.Block;
+import io.jfscsi.core.control.ChunkBatches;
 import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.engine.Values;
 import io.jfscsi.core.meta.record.Attr;
-import io.jfscsi.core.meta.record.Overlay;
 import io.jfscsi.core.meta.record.Slice;
 import io.jfscsi.core.store.ObjectInfo;
 import io.jfscsi.core.threads.Background;
 import io.jfscsi.core.threads.Workers;
 import io.jfscsi.core.volume.Volume;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -32,6 +31,7 @@ final class FsckBlocks {
   private record Suspect(String path, Key.Chunk chunk, long fileLength, Block block) {}
 
   private final Volume volume;
+  private final int blockBytes;
   private final Workers workers;
   private final Consumer<Fsck.Problem> problems;
   private final BlockSet listed = new BlockSet();
@@ -50,6 +50,7 @@ final class FsckBlocks {
 
   FsckBlocks(Volume volume, Workers workers, Consumer<Fsck.Problem> problems) {
     this.volume = volume;
+    blockBytes = volume.setting().blockSizeBytes();
     this.workers = workers;
     this.problems = problems;
     verbatim =
@@ -123,22 +124,8 @@ final class FsckBlocks {
   }
 
   private Set<Block> shown(Key.Chunk chunk, List<Slice> records, long fileLength) {
-    int blockBytes = volume.setting().blockSizeBytes();
-    var blocks = new LinkedHashSet<Block>();
-    for (Slice piece :
-        Overlay.visible(
-            records,
-            0,
-            Math.clamp(
-                fileLength - (long) chunk.index() * Slice.CHUNK_BYTES, 0, Slice.CHUNK_BYTES))) {
-      int end = Math.min(piece.sizeBytes(), piece.offset() + piece.length());
-      for (int at = piece.offset() - piece.offset() % blockBytes;
-          !piece.isHole() && at < end;
-          at += blockBytes) {
-        blocks.add(Block.at(piece.id(), piece.sizeBytes(), at, blockBytes));
-      }
-    }
-    return blocks;
+    return ChunkBatches.blocksOf(
+        ChunkBatches.visible(fileLength, chunk.index(), records), blockBytes);
   }
 
   /**

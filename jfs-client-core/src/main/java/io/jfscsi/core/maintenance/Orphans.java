@@ -52,7 +52,7 @@ final class Orphans {
         });
     var named = new IdSet();
     directories.forEachBatch(BATCH, batch -> readEntries(batch, setting.dirStats(), named));
-    for (Key.SessionExpiry session : Scans.members(engine, new Group.Sessions()).keySet()) {
+    for (Key.SessionExpiry session : engine.members(new Group.Sessions()).keySet()) {
       Scans.forEach(
           engine, new Group.SustainedBy(session.session()), (key, _) -> named.add(key.inode()));
     }
@@ -95,7 +95,8 @@ final class Orphans {
         if (attr.parent() != 0) {
           parents.add(attr.parent());
         } else {
-          Scans.members(engine, new Group.Parents(inode))
+          engine
+              .members(new Group.Parents(inode))
               .keySet()
               .forEach(link -> parents.add(link.parent()));
         }

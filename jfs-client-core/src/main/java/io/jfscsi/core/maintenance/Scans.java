@@ -10,7 +10,6 @@ import io.jfscsi.core.meta.engine.Page;
 import io.jfscsi.core.meta.record.Time;
 import io.jfscsi.core.threads.Background;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 
@@ -41,11 +40,6 @@ final class Scans {
     forEachPage(engine, group, rows -> rows.forEach(visitor));
   }
 
-  static <K extends Key<V>, V> Map<K, V> members(Engine engine, Group<K, V> group)
-      throws FsException {
-    return engine.read(List.of(group)).members(group);
-  }
-
   static long count(Engine engine, Counter counter) throws FsException {
     return Objects.requireNonNullElse(engine.get(new Key.Count(counter)), 0L);
   }
@@ -53,7 +47,7 @@ final class Scans {
   /** The ids of the sessions that have not expired. */
   static List<Long> liveSessions(Engine engine) throws FsException {
     long now = Time.now().seconds();
-    return members(engine, new Group.Sessions()).entrySet().stream()
+    return engine.members(new Group.Sessions()).entrySet().stream()
         .filter(session -> session.getValue() >= now)
         .map(session -> session.getKey().session())
         .sorted()

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class Pruning {
   private static final int ENTRIES_PER_COMMIT = 200;
 
+  /** Directories further above the current one forget their page, and are listed anew later. */
+  private static final int LEVELS_WITH_PAGES = 16;
+
   /** How often a directory is listed again because others keep adding to it. */
   private static final int MAX_PASSES = 100;
 
@@ -96,12 +99,16 @@ final class Pruning {
    * the JVM's.
    */
   void empty(Caller caller, long top, boolean skipTrash, LongConsumer progress) throws FsException {
-    var levels = new ArrayDeque<>(List.of(new Level(top)));
+    var levels = new ArrayList<>(List.of(new Level(top)));
     try (var commits = new Pipeline<Integer>(Pipeline.WIDTH, progress::accept)) {
       while (!levels.isEmpty()) {
-        Level level = levels.getFirst();
+        Level level = levels.getLast();
         if (!level.pending.isEmpty()) {
-          levels.push(new Level(level.pending.pop()));
+          levels.add(new Level(level.pending.pop()));
+          int far = levels.size() - 1 - LEVELS_WITH_PAGES;
+          if (far >= 0) {
+            levels.set(far, new Level(levels.get(far).directory));
+          }
           continue;
         }
         if (level.pageHasDirectories) {
@@ -114,7 +121,7 @@ final class Pruning {
           context.reclaimer().awaitRoom();
         }
         if (level.cursor == null) {
-          levels.pop();
+          levels.removeLast();
         } else {
           readPage(caller, level, level.cursor);
         }

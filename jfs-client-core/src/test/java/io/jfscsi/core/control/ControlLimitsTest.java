@@ -1,13 +1,23 @@
 package io.jfscsi.core.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
+import io.jfscsi.core.meta.Caller;
+import io.jfscsi.core.meta.engine.Commit;
+import io.jfscsi.core.meta.engine.Counter;
+import io.jfscsi.core.meta.engine.Key;
+import io.jfscsi.core.meta.engine.Write;
+import io.jfscsi.core.meta.record.Entry;
+import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Inodes;
 import io.jfscsi.core.meta.record.Node;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 /** What keeps a command within the mount's memory. */
@@ -30,7 +40,7 @@ class ControlLimitsTest extends ControlFixture {
     int[] waiting = {1, 0};
     new TreeWalk<>(
             volume,
-            USER,
+            new Job(USER, new Room(64 << 20)),
             new TreeWalk.Visitor<Bytes>() {
               @Override
               public Bytes visit(Bytes directory, Bytes name, Node entry) {
@@ -55,6 +65,47 @@ class ControlLimitsTest extends ControlFixture {
                   .map(line -> line.path() + " " + line.dirs()))
           .containsExactly("d4000 3", "d0 2", "... " + (width + 1));
     }
+  }
+
+  /** A directory that holds itself under 3,000 names is as deep and wide a tree as one likes. */
+  @Test
+  void aDeepAndWideTreeKeepsFewDirectoriesWaiting() throws FsException {
+    long loop = directory("loop", 0755);
+    List<Write> names = new ArrayList<>(List.of(new Write.Delete(new Key.DirStat(loop))));
+    for (int i = 0; i < 3000; i++) {
+      names.add(
+          new Write.Put<>(
+              new Key.Edge(loop, Bytes.of("d" + i)), new Entry(FileType.DIRECTORY, loop)));
+    }
+    volume.engine().commit(new Commit(List.of(), names, null));
+    var met = new AtomicInteger();
+    var walk =
+        new TreeWalk<Integer>(
+            volume,
+            new Job(USER, new Room(64 << 20)),
+            (depth, _, _) -> {
+              met.incrementAndGet();
+              if (depth == 300) {
+                throw new FsException(Errno.ELOOP, "deep enough");
+              }
+              return depth + 1;
+            });
+
+    assertThatThrownBy(() -> walk.below(volume.meta().trees().resolve(USER, "loop"), 0))
+        .hasMessageContaining("deep enough");
+    assertThat(met).hasValueLessThan(40_000);
+  }
+
+  @Test
+  void aTreeDeeperThanTheRememberedPagesIsRemoved() throws FsException {
+    for (int depth = 1; depth <= 40; depth++) {
+      file(directory("top/" + "down/".repeat(depth) + "side", 0755), "file", 0644);
+    }
+
+    assertThat(errno(Caller.ROOT, new Request.Remove(Inodes.ROOT, Bytes.of("top"), true, 1)))
+        .isZero();
+
+    assertThat(volume.engine().get(new Key.Count(Counter.USED_INODES))).isZero();
   }
 
   @Test

@@ -197,11 +197,7 @@ class GcTest {
       sample.damage(new Write.Delete(new Key.Edge(Inodes.ROOT, Bytes.of("tree"))));
       assertThat(gc(sample.volume, true).orphanInodes()).isEqualTo(1);
       Bytes hour =
-          Scans.members(sample.engine, new Group.Entries(Inodes.TRASH))
-              .keySet()
-              .iterator()
-              .next()
-              .name();
+          sample.engine.members(new Group.Entries(Inodes.TRASH)).keySet().iterator().next().name();
       TrashRestore.run(sample.engine, sample.meta, List.of(hour.toString()), true, 1, _ -> {});
       assertThat(sample.read("/orphan-" + tree + "/sub/file")).isEqualTo("wanted");
     }
@@ -245,7 +241,7 @@ class GcTest {
       assertThat(sample.objects("chunks/")).hasSize(1);
       int day = 1;
       for (Map.Entry<Key.Edge, Entry> hour :
-          Scans.members(sample.engine, new Group.Entries(Inodes.TRASH)).entrySet()) {
+          sample.engine.members(new Group.Entries(Inodes.TRASH)).entrySet()) {
         sample.damage(
             new Write.Delete(hour.getKey()),
             new Write.Put<>(

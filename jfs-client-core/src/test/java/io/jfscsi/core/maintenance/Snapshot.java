@@ -38,9 +38,9 @@ final class Snapshot {
               attr.edit().accessAcl(0).defaultAcl(0).build(),
               engine.get(new Key.AclRule(attr.accessAcl())),
               engine.get(new Key.AclRule(attr.defaultAcl()))));
-      all.putAll(Scans.members(engine, new Group.Xattrs(inode)));
+      all.putAll(engine.members(new Group.Xattrs(inode)));
       if (attr.parent() == 0) {
-        all.putAll(Scans.members(engine, new Group.Parents(inode)));
+        all.putAll(engine.members(new Group.Parents(inode)));
       }
       if (attr.type() == FileType.SYMLINK) {
         copy(engine, new Key.Symlink(inode), all);
@@ -63,7 +63,7 @@ final class Snapshot {
         });
     for (QuotaId.Kind kind : QuotaId.Kind.values()) {
       for (Map.Entry<Key.QuotaLimits, Limits> quota :
-          Scans.members(engine, new Group.QuotaLimits(kind)).entrySet()) {
+          engine.members(new Group.QuotaLimits(kind)).entrySet()) {
         if (!quota.getValue().equals(Limits.NEVER_SET)) {
           all.put(quota.getKey(), quota.getValue());
           copy(engine, new Key.QuotaUsage(quota.getKey().quota()), all);

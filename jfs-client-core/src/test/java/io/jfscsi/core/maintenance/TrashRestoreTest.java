@@ -23,7 +23,7 @@ class TrashRestoreTest {
 
   private static TrashRestore.Result restore(Sample sample, boolean putBack) throws FsException {
     List<String> hours =
-        Scans.members(sample.engine, new Group.Entries(Inodes.TRASH)).keySet().stream()
+        sample.engine.members(new Group.Entries(Inodes.TRASH)).keySet().stream()
             .map(edge -> "/jfs/.trash/" + edge.name() + "/")
             .toList();
     return TrashRestore.run(sample.engine, sample.meta, hours, putBack, 4, _ -> {});

@@ -45,9 +45,7 @@ final class GcCommand extends Subcommand {
     int workers = threads.count(this);
     Gc.Result result;
     try (Volume volume = Volume.open(url, VolumeOptions.forTool(!delete && !compact))) {
-      // In a script, --delete is the consent: JuiceFS's gc has no --yes, and cron jobs do not pass
-      // one.
-      if (delete && Terminal.isIn()) {
+      if (delete) {
         confirmation.require(
             err(), "Delete the leaked objects and expired trash of " + volume.setting() + "?");
       }

@@ -19,9 +19,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "rmr",
-    description =
-        "Remove trees inside the client, much faster than rm -r. It asks first when its input is a terminal.",
-    footer = "  jfs rmr /mnt/jfs/tmp/build")
+    description = "Remove trees inside the client, much faster than rm -r. ",
+    footer = {"  jfs rmr /mnt/jfs/tmp/build", "  jfs rmr --yes --skip-trash /mnt/jfs/scratch"})
 final class RemoveCommand extends Subcommand {
   @Parameters(
       arity = "1..*",
@@ -46,15 +45,13 @@ final class RemoveCommand extends Subcommand {
     for (Path path : paths) {
       targets.add(locate(path));
     }
-    if (Terminal.isIn()) {
-      confirmation.require(
-          err(),
-          "Remove "
-              + Table.printable(
-                  targets.size() == 1 ? targets.getFirst().toString() : targets.size() + " paths")
-              + " and everything below"
-              + (skipTrash ? ", for good?" : "?"));
-    }
+    confirmation.require(
+        err(),
+        "Remove "
+            + Table.printable(
+                targets.size() == 1 ? targets.getFirst().toString() : targets.size() + " paths")
+            + " and everything below"
+            + (skipTrash ? ", for good?" : "?"));
     try (Progress progress = progress("Removing", "entries")) {
       for (Path target : targets) {
         if (Files.notExists(target, LinkOption.NOFOLLOW_LINKS)) {

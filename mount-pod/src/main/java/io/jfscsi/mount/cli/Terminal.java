@@ -11,10 +11,6 @@ import java.nio.file.Path;
 final class Terminal {
   private Terminal() {}
 
-  static boolean isIn() {
-    return isTerminal(0);
-  }
-
   static boolean isOut() {
     return isTerminal(1);
   }
