@@ -5,7 +5,7 @@ need_jdk
 need_root "mounting"
 need_fuse
 need_servers
-need_debian fio git rsync sqlite3
+need_debian fio git postgresql rsync sqlite3
 
 scripts/dist.sh
 quietly maven -Dquick -pl e2e -am test-compile dependency:build-classpath -Dmdep.outputFile=target/test.classpath

@@ -43,12 +43,14 @@ final class Lap implements AutoCloseable {
   final boolean cloud;
   final Map<String, Figure> figures = new LinkedHashMap<>();
   private final Client client;
+  private final MetaEngine engine;
   private final TestVolume volume;
   private final List<String> mountFlags;
 
   Lap(Client client, Bench.Setup setup, long seed) throws IOException {
     this.client = client;
     cloud = setup.cloud;
+    engine = setup.engine;
     random = new Random(seed);
     mountFlags =
         Stream.concat(
@@ -56,18 +58,12 @@ final class Lap implements AutoCloseable {
                 client == Client.JUICEFS ? setup.peerFlags.stream() : Stream.empty())
             .toList();
     MinioServer minio = rig.closing(MinioServer.start());
-    String metaUrl;
-    if (cloud && setup.engine == MetaEngine.REDIS) {
-      RedisServer redis = rig.closing(RedisServer.start());
-      metaUrl = redis.newUrl(rig.closing(new DelayLine(redis.port(), Duration.ofMillis(1))).port());
-    } else {
-      metaUrl = setup.engine.newDatabase(rig);
-    }
+
     int storePort =
         cloud
             ? rig.closing(new DelayLine(minio.port(), Duration.ofMillis(20))).port()
             : minio.port();
-    volume = rig.format(client, metaUrl, minio.newBucketUrl(storePort), setup.formatFlags);
+    volume = rig.format(client, newDatabase(), minio.newBucketUrl(storePort), setup.formatFlags);
   }
 
   Mount mount() {
@@ -76,6 +72,21 @@ final class Lap implements AutoCloseable {
 
   Mount mount(Path cache) {
     return volume.mountWithCache(client, cache, mountFlags);
+  }
+
+  /** Mounts another volume, which our client loads from a dump. */
+  Mount mountLoaded(Path dump) throws IOException {
+    String metaUrl = newDatabase();
+    Client.JFS.command("load", metaUrl, dump).within(Duration.ofMinutes(30)).output();
+    return new TestVolume(rig, metaUrl).mount(client, mountFlags);
+  }
+
+  private String newDatabase() throws IOException {
+    if (!cloud || engine != MetaEngine.REDIS) {
+      return engine.newDatabase(rig);
+    }
+    RedisServer redis = rig.closing(RedisServer.start());
+    return redis.newUrl(rig.closing(new DelayLine(redis.port(), Duration.ofMillis(1))).port());
   }
 
   void warmUp(Path file) {

@@ -1,6 +1,8 @@
 package io.jfscsi.e2e.bench;
 
+import io.jfscsi.e2e.fixture.FlatDump;
 import io.jfscsi.e2e.fixture.Mount;
+import io.jfscsi.e2e.fixture.PostgresOnFolder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -265,6 +267,50 @@ enum Workloads {
                   "sqlite3",
                   mount.resolve("db"),
                   "create table t(x);" + "insert into t values (randomblob(500));".repeat(rows)));
+    }
+  },
+  POSTGRES {
+    @Override
+    void run(Lap lap) throws Exception {
+      Mount mount = lap.mount();
+      PostgresOnFolder.initialize(mount.resolve("data"));
+      PostgresOnFolder postgres = PostgresOnFolder.start(lap.rig, mount.resolve("data"));
+      postgres.program("pgbench", "--initialize", "postgres").output();
+      int each = lap.scaled(500);
+      lap.time(
+          "pgbench, 4 clients, /s",
+          mount,
+          4.0 * each,
+          () ->
+              postgres
+                  .program("pgbench", "--client=4", "--transactions=" + each, "postgres")
+                  .output());
+      postgres.stop();
+    }
+  },
+  HUGE_DIRECTORY {
+    @Override
+    void run(Lap lap) throws Exception {
+      int count = 1_000_000;
+      Mount mount = lap.mountLoaded(FlatDump.write(lap.rig.folder(), "file-", count));
+      lap.time(
+          "list a million names, /s",
+          mount,
+          count,
+          () -> {
+            try (Stream<Path> listing = Files.list(mount.path())) {
+              require(
+                  listing.filter(file -> file.getFileName().toString().startsWith("file-")).count()
+                      == count,
+                  mount.path());
+            }
+          });
+      List<Path> some =
+          lap.random
+              .ints(lap.scaled(10_000), 0, count)
+              .mapToObj(number -> mount.resolve("file-" + number))
+              .toList();
+      lap.time("stat random ones, /s", mount, some.size(), () -> Lap.each(some, 1, Files::size));
     }
   },
   STREAMS {
