@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The choices of {@code format} that change what is stored. */
-enum FormatOption {
+public enum FormatOption {
   DEFAULTS,
   NO_TRASH("--trash-days=0"),
   SMALL_BLOCKS("--block-size=64K"),
@@ -31,7 +31,7 @@ enum FormatOption {
     this.flag = flag;
   }
 
-  List<String> flags(Rig rig) {
+  public List<String> flags(Rig rig) {
     var flags = new ArrayList<String>();
     if (!flag.isEmpty()) {
       flags.add(flag);

@@ -8,6 +8,7 @@ import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.e2e.fixture.Client;
 import io.jfscsi.e2e.fixture.Command;
@@ -23,7 +24,9 @@ import java.lang.foreign.Linker;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
@@ -170,6 +173,62 @@ class LinuxCallsTest {
     relatime.unmount();
     assertThat(Command.of("stat", "-c", "%X", "unread", "read").in(other.path()).output())
         .matches("1000\n\\d{10}");
+  }
+
+  @Test
+  void onlyStrictatimeNotesASecondReadAlsoFromThePageCache() throws IOException {
+    for (String mode : List.of("relatime", "strictatime")) {
+      shell("echo a >" + mode);
+      Path file = volume.mount("--atime-mode=" + mode, "--attr-cache=0").resolve(mode);
+      Files.readString(file);
+      var first = (FileTime) Files.getAttribute(file, "lastAccessTime");
+      await().until(() -> Instant.now().isAfter(first.toInstant().plusMillis(1100)));
+      Files.readString(file);
+      assertThat(Files.getAttribute(file, "lastAccessTime").equals(first))
+          .as(mode)
+          .isEqualTo(mode.equals("relatime"));
+    }
+  }
+
+  @Test
+  void fileCapabilitiesNeedTheirFlagAndEndWithAWrite() {
+    Path program = volume.mount("--enable-cap").resolve("program");
+    String netRaw = "0x0100000200200000000000000000000000000000";
+    var set = List.of("setfattr", "-n", "security.capability", "-v", netRaw);
+    Command get = Command.of("getfattr", "-e", "hex", "-n", "security.capability", program);
+    shell("echo code >program");
+    assertThat(Command.of(set, mount.resolve("program")).run().err()).contains("not supported");
+    Command.of(set, program).output();
+    assertThat(get.output()).contains(netRaw);
+    assertThat(shell("getfattr -m - program")).isEmpty();
+    Command.of("tee", "-a", program).input("more").output();
+    assertThat(get.run().err()).contains("No such attribute");
+  }
+
+  @Test
+  void anOpenFileDescriptionsLockBindsItsOwnProcessAndEndsOnlyWithItsLastDescriptor() {
+    String script =
+        """
+        use Fcntl;
+        my ($try, $wait) = (37, 38); # F_OFD_SETLK, F_OFD_SETLKW
+        sub take { fcntl $_[0], $_[1], my $range = pack 'ssx4qqix4', F_WRLCK, 0, 0, 10, 0 }
+        open my $holder, '+>', $ARGV[0] or die;
+        open my $near, '+<', $ARGV[0] or die;
+        open my $far, '+<', $ARGV[1] or die;
+        take $holder, $try or die 'a free range was refused';
+        take $near, $try and die 'shared within the process';
+        open my $copy, '+<&', $holder or die;
+        close $near;
+        close $holder;
+        take $far, $try and die 'ended by the close of another descriptor';
+        syswrite $copy, 'held';
+        close $copy;
+        take $far, $wait or die;
+        print <$far>;
+        """;
+    assertThat(
+            Command.of("perl", "-e", script, mount.resolve("ofd"), other.resolve("ofd")).output())
+        .isEqualTo("held");
   }
 
   @Test

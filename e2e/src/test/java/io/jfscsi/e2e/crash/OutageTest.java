@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
 
+import io.jfscsi.core.linux.Libc;
 import io.jfscsi.core.testing.FaultProxy;
 import io.jfscsi.core.testing.MinioServer;
 import io.jfscsi.core.testing.RedisServer;
@@ -35,6 +36,8 @@ import redis.clients.jedis.Jedis;
  * would wait to close our files.
  */
 class OutageTest {
+  private static final int SIGCONT = 18;
+  private static final int SIGSTOP = 19;
   @AutoClose final Rig rig = new Rig();
   private final RedisServer redis = rig.closing(RedisServer.start("repl-diskless-sync-delay 0"));
   private final FaultProxy engine = rig.closing(new FaultProxy(redis.port()));
@@ -138,6 +141,83 @@ class OutageTest {
   }
 
   @Test
+  void aMountThatIsToldToEndUploadsAllThatItStagedThoughTheStoreThrottlesAndAWorkerDies()
+      throws Exception {
+    Mount mount = volume.mount("--writeback");
+    store.throttle(Integer.MAX_VALUE);
+    int files = 12;
+    for (int n = 0; n < files; n++) {
+      Files.write(mount.resolve("file" + n), Trees.randomBytes(n, 100_000));
+    }
+    ProcessHandle worker = mount.servingProcess();
+    mount.process().destroy();
+    await().atMost(Duration.ofMinutes(1)).until(() -> !mount.isMounted());
+    worker.destroyForcibly();
+    worker.onExit().join();
+    int refused = store.throttledRequests();
+    await().atMost(Duration.ofMinutes(1)).until(() -> store.throttledRequests() > refused + files);
+    store.throttle(2);
+    assertThat(mount.process().waitFor()).as(mount.log()).isZero();
+
+    store.throttle(1);
+    Mount fresh = volume.mount();
+    for (int n = 0; n < files; n++) {
+      assertThat(
+              Arrays.mismatch(
+                  Files.readAllBytes(fresh.resolve("file" + n)), Trees.randomBytes(n, 100_000)))
+          .isEqualTo(-1);
+    }
+    assertThat(volume.command(Client.JFS, "status").output())
+        .doesNotContain(mount.path().toString());
+  }
+
+  @Test
+  void aClientThatWakesAfterItsSessionEndedFailsRatherThanActAsTheLocksOwner() throws Exception {
+    Mount frozen = volume.mount("--heartbeat=1s");
+    Mount other = volume.mount("--heartbeat=1s");
+    long worker = frozen.servingProcess().pid();
+    FileChannel locked =
+        FileChannel.open(
+            Files.writeString(frozen.resolve("file"), "old"), StandardOpenOption.WRITE);
+    Path name = Files.writeString(frozen.resolve("unlinked"), "old");
+    FileChannel unlinked = FileChannel.open(name, StandardOpenOption.WRITE);
+    Files.delete(name);
+    locked.lock();
+
+    Libc.KILL.call(worker, SIGSTOP);
+    try (FileChannel rival = FileChannel.open(other.resolve("file"), StandardOpenOption.WRITE)) {
+      rival.lock();
+      rival.write(UTF_8.encode("new"));
+    }
+    try (Jedis database = redis.connect(volume.metaUrl())) {
+      await().atMost(Duration.ofMinutes(1)).until(() -> database.keys("session[0-9]*").isEmpty());
+      Libc.KILL.call(worker, SIGCONT);
+      for (FileChannel file : List.of(locked, unlinked)) {
+        assertThatIOException()
+            .isThrownBy(() -> {
+              try (file) {
+                file.write(UTF_8.encode("bad"));
+              }
+            });
+      }
+      assertThat(frozen.resolve("file")).hasContent("new");
+      assertThat(database.keys("lock*")).isEmpty();
+    }
+  }
+
+  @Test
+  void withTheOpenCacheAFileOpensAgainWithoutTheEngine() throws IOException {
+    Mount mount =
+        volume.mount("--open-cache=1h", "--attr-cache=1h", "--entry-cache=1h", "--no-watch");
+    Path file = Files.writeString(mount.resolve("file"), "old");
+    assertThat(file).hasContent("old");
+    Files.writeString(file, "newer");
+    assertThat(file).hasContent("newer");
+    engine.stall();
+    assertThat(file).hasContent("newer");
+  }
+
+  @Test
   void aStalledStoreHoldsWritersBackWhileStatAnswers() throws Exception {
     Mount mount = volume.mount("--buffer-size=32M", "--attr-cache=0");
     byte[] bytes = Trees.randomBytes(1, 2 << 20);
@@ -147,15 +227,14 @@ class OutageTest {
         IntStream.range(0, 60)
             .mapToObj(n -> writers.submit(() -> Files.write(mount.resolve("file" + n), bytes)))
             .toList();
-
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> IntStream.range(0, 60).allMatch(n -> Files.exists(mount.resolve("file" + n))));
     await().atMost(Duration.ofMinutes(1)).until(() -> buffered(mount) > 8 << 20);
     assertThat(buffered(mount)).isLessThanOrEqualTo(32 << 20);
     assertThat(written).noneMatch(Future::isDone);
-    store.resume();
 
+    store.resume();
     Mount fresh = volume.mount();
     for (Future<Path> file : written) {
       assertThat(
@@ -166,7 +245,7 @@ class OutageTest {
     writers.close();
   }
 
-  private static double buffered(Mount mount) throws IOException {
+  static double buffered(Mount mount) throws IOException {
     return Files.readAllLines(mount.resolve(".stats")).stream()
         .filter(line -> line.startsWith("juicefs_used_buffer_size_bytes "))
         .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(' '))))

@@ -18,9 +18,12 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads and changes an inode's attributes. */
 public final class Attributes {
+  private static final Logger LOG = LoggerFactory.getLogger(Attributes.class);
   private static final Bytes CAPABILITY = Bytes.of("security.capability");
   private static final int PROTECTION = Attr.IMMUTABLE | Attr.APPEND_ONLY;
 
@@ -234,7 +237,16 @@ public final class Attributes {
   }
 
   /** Notes that the inode was read, if the atime mode asks for that. */
-  public void accessed(long inode) throws FsException {
+  public void accessed(long inode) {
+    try {
+      noteAccess(inode);
+    } catch (FsException e) {
+      // A full or absent engine must not fail a read that has its bytes.
+      LOG.debug("the access time of inode {} stays: {}", inode, e.getMessage());
+    }
+  }
+
+  private void noteAccess(long inode) throws FsException {
     AtimeMode mode = context.options().atimeMode();
     long stored = context.root().in(inode);
     if (mode == AtimeMode.NOATIME

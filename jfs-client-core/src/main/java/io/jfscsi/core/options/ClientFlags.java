@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 
 /** Everything that a mount can be told, as one picocli mixin with JuiceFS's names. */
 public final class ClientFlags {
-  private static final long MIN_BUFFER_BYTES = 32 * OptionValues.MIB;
+  public static final long MIN_BUFFER_BYTES = 32 * OptionValues.MIB;
 
   @Mixin FuseFlags fuse = new FuseFlags();
   @Mixin MetaFlags meta = new MetaFlags();

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * so freed memory waits a few seconds for its next use. Whoever takes buffers bounds how many.
  */
 public final class Buffer implements AutoCloseable {
-  private static final long MAX_IDLE_BYTES = 64 << 20;
+  private static final long MAX_IDLE_BYTES =
+      Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 6);
   private static final Duration IDLE = Duration.ofSeconds(3);
   private static final Map<Long, Deque<Spare>> SPARES = new HashMap<>();
   private static final Sweeper SWEEPER = new Sweeper("buffer-sweeper", IDLE, Buffer::freeIdle);

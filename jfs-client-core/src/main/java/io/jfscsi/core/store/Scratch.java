@@ -7,7 +7,9 @@ import java.util.concurrent.Semaphore;
 
 /** Bounded off-heap memory for a block's compressed or encrypted form. Further callers wait. */
 public final class Scratch {
-  private static final int LIMIT_BYTES = 48 << 20;
+  /** Like the heap, it follows the container's limit. */
+  private static final int LIMIT_BYTES =
+      (int) Math.min(48 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private final Semaphore free = new Semaphore(LIMIT_BYTES, true);
 

@@ -2,6 +2,7 @@ package io.jfscsi.core.meta;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonObject;
 import io.jfscsi.core.Bytes;
@@ -36,6 +37,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -210,6 +213,39 @@ public abstract class MetadataFixture {
   }
 
   /** Runs the tasks at the same time, and fails if one does. */
+  /** Two writers go on through the faults, and each of their commits is applied once. */
+  protected void writeThrough(Metadata client, List<Runnable> faults) throws Exception {
+    long file = file(TOP, "f");
+    var written = new AtomicInteger();
+    var done = new AtomicBoolean();
+    Jobs.Job writer =
+        () -> {
+          while (!done.get()) {
+            write(client, file, 0, 1);
+            written.incrementAndGet();
+          }
+        };
+    Jobs.Job disturber =
+        () -> {
+          try {
+            for (Runnable fault : faults) {
+              int before = written.get();
+              await()
+                  .pollInterval(Duration.ofMillis(1))
+                  .atMost(Duration.ofMinutes(1))
+                  .until(() -> written.get() > before);
+              fault.run();
+            }
+          } finally {
+            done.set(true);
+          }
+        };
+    together(List.of(writer, writer, disturber));
+    assertThat(other.contents().chunk(file, 0).slices())
+        .hasSize(written.get())
+        .doesNotHaveDuplicates();
+  }
+
   protected static void together(List<Jobs.Job> tasks)
       throws InterruptedException, ExecutionException {
     try (ExecutorService threads = Executors.newCachedThreadPool()) {

@@ -3,6 +3,7 @@ package io.jfscsi.core.testing;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -27,6 +28,9 @@ public final class FaultProxy implements AutoCloseable {
   private volatile Duration delay = Duration.ZERO;
   private volatile CountDownLatch stall = new CountDownLatch(0);
   private volatile boolean refusing;
+  private volatile int passOneIn = 1;
+  private final AtomicInteger requests = new AtomicInteger();
+  private final AtomicInteger throttled = new AtomicInteger();
 
   public FaultProxy(int targetPort) {
     this.targetPort = targetPort;
@@ -82,6 +86,15 @@ public final class FaultProxy implements AutoCloseable {
    */
   public void dropReplyTo(String requestText) {
     doomedRequest.set(requestText);
+  }
+
+  /** Lets one HTTP request in so many through, and answers the others as a throttling S3 does. */
+  public void throttle(int passOneIn) {
+    this.passOneIn = passOneIn;
+  }
+
+  public int throttledRequests() {
+    return throttled.get();
   }
 
   public int droppedReplies() {
@@ -149,6 +162,10 @@ public final class FaultProxy implements AutoCloseable {
         for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
           stall.await();
           if (from.equals(client)) {
+            if (!awaitingReply.get() && requests.incrementAndGet() % passOneIn != 0) {
+              answerSlowDown();
+              return;
+            }
             onRequest(buffer, count);
           } else if (doomed) {
             droppedReplies.incrementAndGet();
@@ -164,6 +181,16 @@ public final class FaultProxy implements AutoCloseable {
       } finally {
         close();
       }
+    }
+
+    private void answerSlowDown() throws IOException {
+      String body = "<Error><Code>SlowDown</Code></Error>";
+      String head =
+          "HTTP/1.1 503 Slow Down\r\nConnection: close\r\nContent-Length: " + body.length();
+      client.getOutputStream().write((head + "\r\n\r\n" + body).getBytes(ISO_8859_1));
+      throttled.incrementAndGet();
+      // Closing with the request unread would reset the connection before the answer is read.
+      client.getInputStream().transferTo(OutputStream.nullOutputStream());
     }
 
     private void onRequest(byte[] buffer, int count) {

@@ -14,7 +14,7 @@ final class Features {
   private static final int MAJOR = 7;
   private static final int MINOR = 39;
   private static final int OLDEST_MINOR = 28;
-  private static final int MAX_BACKGROUND = 64;
+  static final int MAX_BACKGROUND = 64;
 
   private static final int ASYNC_READ = 1;
   private static final int POSIX_LOCKS = 1 << 1;
@@ -37,9 +37,12 @@ final class Features {
   private final int maxIoBytes;
   private final CompletableFuture<Boolean> agreed = new CompletableFuture<>();
 
-  Features(SharedState state, FuseFlags flags, Volume volume) {
+  Features(SharedState state, FuseFlags flags, Volume volume, RequestLimits limits) {
     this.state = state;
-    maxIoBytes = flags.maxIoBytes();
+    if (!wereStored()) {
+      state.set(SharedState.Word.MAX_IO, Math.min(flags.maxIoBytes(), limits.maxIoBytes()));
+    }
+    maxIoBytes = (int) state.get(SharedState.Word.MAX_IO);
     wanted =
         ASYNC_READ
             | ATOMIC_O_TRUNC
@@ -86,6 +89,10 @@ final class Features {
   /** Completes once INIT has been answered, by this process or another. */
   CompletableFuture<Boolean> agreed() {
     return agreed;
+  }
+
+  int maxIoBytes() {
+    return maxIoBytes;
   }
 
   boolean wereStored() {

@@ -40,22 +40,22 @@ public final class FuseServer implements AutoCloseable {
   private final DataOperations data;
   private final LockOperations locks;
 
-  /**
-   * @param maxThreads how many requests are answered at once; each takes 1 MiB
-   */
   public FuseServer(
       int descriptor,
       SharedState state,
       Volume volume,
       FileSystem files,
       ClientFlags flags,
-      int maxThreads)
+      RequestLimits limits)
       throws FsException {
     FuseFlags fuse = flags.fuse();
     device = new Device(descriptor);
-    slots = new Slots(state);
-    threads = new ServingThreads(device, slots, maxThreads, this::answer);
-    features = new Features(state, fuse, volume);
+    features = new Features(state, fuse, volume, limits);
+    int maxIoBytes = features.maxIoBytes();
+    slots = new Slots(state, maxIoBytes);
+    threads =
+        new ServingThreads(
+            device, slots, limits.threads(maxIoBytes), limits.lockWaiters(), this::answer);
     var kernel = new KernelCache(device, fuse);
     virtual =
         new VirtualFiles(

@@ -50,6 +50,10 @@ final class OpenOperations {
           served
               .kernel()
               .revalidate(inode, served.files().withPending(seen(opened), askedAt).attr());
+      if (keepPages && (flags & 3) != Handle.WRITE_ONLY) {
+        // The kernel will answer the reads by itself.
+        served.meta().attributes().accessed(inode);
+      }
     }
     putHandle(request.reply(), handle, keepPages);
   }

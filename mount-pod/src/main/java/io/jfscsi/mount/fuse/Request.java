@@ -17,6 +17,9 @@ import java.nio.ByteOrder;
 final class Request {
   static final int MAX_DATA_BYTES = 1 << 20;
 
+  /** Holds the largest extended attribute, however small reads and writes are. */
+  static final int MIN_DATA_BYTES = 128 << 10;
+
   /** A multiple of every page size. */
   static final int SLOT_BYTES = MAX_DATA_BYTES + (64 << 10);
 
@@ -30,17 +33,18 @@ final class Request {
   private static final int BODY = HEADER + IN_HEADER_BYTES;
   private static final int LONG_REPLY = 8192;
   private static final int SHRUNK_END = 64 << 10;
-  private static final int END = LONG_REPLY + MAX_DATA_BYTES;
 
   private final MemorySegment memory;
   private final ByteBuffer in;
   private final ByteBuffer out;
   private final Lane lane;
+  private final int end;
   private int replyStart;
   private boolean replayed;
   private boolean shrunk = true;
 
-  Request(int index, MemorySegment memory) {
+  Request(int index, MemorySegment memory, int maxIoBytes) {
+    end = LONG_REPLY + Math.max(maxIoBytes, MIN_DATA_BYTES);
     this.memory = memory;
     in = memory.asByteBuffer().order(ByteOrder.nativeOrder());
     out = memory.asByteBuffer().order(ByteOrder.nativeOrder());
@@ -53,12 +57,12 @@ final class Request {
    */
   int readFrom(Device device) {
     touch();
-    return device.read(memory.address() + HEADER, END - HEADER);
+    return device.read(memory.address() + HEADER, end - HEADER);
   }
 
   private void touch() {
     if (shrunk) {
-      SharedState.touch(memory.asSlice(0, END));
+      SharedState.touch(memory.asSlice(0, end));
       shrunk = false;
     }
   }
@@ -67,6 +71,10 @@ final class Request {
   void shrink() {
     SharedState.discard(memory.asSlice(SHRUNK_END));
     shrunk = true;
+  }
+
+  boolean isShrunk() {
+    return shrunk;
   }
 
   boolean isPresent() {

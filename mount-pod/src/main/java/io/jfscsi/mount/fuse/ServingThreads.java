@@ -31,11 +31,11 @@ final class ServingThreads {
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(10);
   private static final long STACK_BYTES = 512 << 10;
   private static final int UNSHRUNK_WAITERS = 2;
-  private static final int MAX_LOCK_WAITERS = Slots.COUNT - 192;
 
   private final Device device;
   private final Slots slots;
   private final int maxThreads;
+  private final int maxLockWaiters;
   private final Consumer<Request> answerer;
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
   private final Thread watch =
@@ -49,7 +49,9 @@ final class ServingThreads {
   private volatile boolean watchSleeps;
   private volatile boolean spinPays;
 
-  ServingThreads(Device device, Slots slots, int maxThreads, Consumer<Request> answerer) {
+  ServingThreads(
+      Device device, Slots slots, int maxThreads, int maxLockWaiters, Consumer<Request> answerer) {
+    this.maxLockWaiters = maxLockWaiters;
     this.device = device;
     this.slots = slots;
     this.maxThreads = maxThreads;
@@ -76,13 +78,25 @@ final class ServingThreads {
     if (slot.isReplayed()) {
       answerer.accept(slot);
     }
-    for (boolean needed = true; needed; ) {
-      needed = attended.compareAndSet(false, true) ? answerNext(slot) : rest();
+    while (!(slot.isShrunk() && leave(slot, maxThreads))) {
+      if (!(attended.compareAndSet(false, true) ? answerNext(slot) : rest())) {
+        leave(slot, 0);
+        return;
+      }
+    }
+  }
+
+  /**
+   * Gives up the thread's place if more than this many remain. After a wait for a lock, its slot
+   * may not grow back beyond the limit.
+   */
+  private synchronized boolean leave(Request slot, int kept) {
+    if (threads - lockWaiters <= kept) {
+      return false;
     }
     slots.give(slot);
-    synchronized (this) {
-      threads--;
-    }
+    threads--;
+    return true;
   }
 
   private boolean answerNext(Request slot) {
@@ -185,9 +199,9 @@ final class ServingThreads {
   void beginLockWait(Request request) throws FsException {
     int waiters;
     synchronized (this) {
-      if (lockWaiters == MAX_LOCK_WAITERS) {
+      if (lockWaiters >= maxLockWaiters) {
         throw new FsException(
-            Errno.ENOLCK, "at most " + MAX_LOCK_WAITERS + " callers can wait for locks");
+            Errno.ENOLCK, "at most " + maxLockWaiters + " callers can wait for locks");
       }
       waiters = lockWaiters + 1;
       lockWaiters = waiters;

@@ -15,8 +15,10 @@ final class Slots {
   private final BitSet taken = new BitSet();
   private final List<Request> live = new CopyOnWriteArrayList<>();
   private final SharedState state;
+  private final int maxIoBytes;
 
-  Slots(SharedState state) {
+  Slots(SharedState state, int maxIoBytes) {
+    this.maxIoBytes = maxIoBytes;
     this.state = state;
     memory = state.area(SharedState.Area.REQUESTS);
   }
@@ -50,7 +52,7 @@ final class Slots {
     int index = taken.nextClearBit(0);
     taken.set(index);
     state.set(SharedState.Word.SLOTS, Math.max(state.get(SharedState.Word.SLOTS), index + 1));
-    var request = new Request(index, memory(index));
+    var request = new Request(index, memory(index), maxIoBytes);
     live.add(request);
     return request;
   }

@@ -8,6 +8,7 @@ import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.metrics.MountMetrics;
 import io.jfscsi.core.volume.Volume;
 import io.jfscsi.mount.fuse.FuseServer;
+import io.jfscsi.mount.fuse.RequestLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +22,8 @@ final class LiveMount {
    * Waits until any predecessor has ended, takes over its session and its state, and starts to
    * answer.
    */
-  LiveMount(Preparation prepared, int device, SharedState state, String mountPoint, int threads)
+  LiveMount(
+      Preparation prepared, int device, SharedState state, String mountPoint, RequestLimits limits)
       throws FsException, IOException {
     state.own();
     long identity = identity(prepared);
@@ -38,7 +40,7 @@ final class LiveMount {
     state.set(SharedState.Word.SESSION, volume.meta().session().id());
     FileSystem files = FileSystem.resume(volume, prepared.fileOptions(), state);
     served = new ServedVolume(prepared, volume, files);
-    server = new FuseServer(device, state, volume, files, prepared.flags(), threads);
+    server = new FuseServer(device, state, volume, files, prepared.flags(), limits);
     server.start();
     MountMetrics.TAKE_OVERS.add(epoch - 1.0);
   }

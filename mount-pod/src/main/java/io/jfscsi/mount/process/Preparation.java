@@ -53,6 +53,11 @@ record Preparation(
       flags = ClientFlags.parse(fitted);
       LOG.info("the memory limit leaves {} MiB for the buffer", flags.bufferBytes() >> 20);
     }
+    if (memory.limitBytes() < MemoryPlan.SAFE_BYTES) {
+      LOG.warn(
+          "with a memory limit under {}Mi, a heavy load can get the client killed and restarted",
+          MemoryPlan.SAFE_BYTES >> 20);
+    }
     var environment = new HashMap<>(System.getenv());
     environment.putAll(settings.env());
     VolumeOptions options = flags.volumeOptions().withEnvironment(environment);

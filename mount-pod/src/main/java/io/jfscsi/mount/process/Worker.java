@@ -11,6 +11,7 @@ import io.jfscsi.core.linux.UnixSocket;
 import io.jfscsi.core.log.Logs;
 import io.jfscsi.core.options.ClientFlags;
 import io.jfscsi.core.options.FuseFlags;
+import io.jfscsi.mount.fuse.RequestLimits;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -117,7 +118,7 @@ public final class Worker {
             request.descriptors().get(0),
             SharedState.map(request.descriptors().get(1)),
             ready.settings().env().getOrDefault(MOUNT_POINT, ""),
-            memory.threads());
+            new RequestLimits(memory.slotsBytes()));
     mount = live;
     link.send(Signal.of(Signal.Type.SERVING));
     Thread.ofPlatform()

@@ -6,7 +6,6 @@ import io.jfscsi.core.linux.ChildProcess;
 import io.jfscsi.core.threads.Workers;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -35,7 +34,7 @@ final class WorkerProcess {
                 "-XX:MaxDirectMemorySize=" + memory.limitBytes(),
                 "io.jfscsi.mount.process.Worker",
                 Long.toString(memory.limitBytes())),
-            Map.of());
+            memory.workerEnvironment());
     link = new Link(process.socket());
     Thread.ofPlatform().daemon().name("worker").start(this::listen);
   }

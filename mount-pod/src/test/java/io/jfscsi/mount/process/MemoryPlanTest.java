@@ -22,18 +22,27 @@ class MemoryPlanTest {
       })
   void allThatIsPlannedFitsEveryLimit(String given) throws FsException {
     List<String> arguments = List.of(given.split(" "));
-    for (long limit = 256 * MIB; limit < 8192 * MIB; limit += limit / 7) {
+    for (long limit = MemoryPlan.SAFE_BYTES; limit < 8192 * MIB; limit += limit / 7) {
       var plan = new MemoryPlan(limit);
       ClientFlags flags = ClientFlags.parse(plan.fit(arguments, ClientFlags.parse(arguments)));
       long cache = flags.cache().onDisk() ? 0 : flags.cache().sizeBytes();
-      assertThat(flags.bufferBytes() + cache + plan.heapBytes() + plan.threads() * MIB)
-          .isLessThanOrEqualTo(limit - 128 * MIB);
+      assertThat(flags.bufferBytes() + cache + plan.heapBytes() + 3 * plan.slotsBytes())
+          .isLessThanOrEqualTo(limit - 144 * MIB);
     }
   }
 
   @Test
   void flagsThatFitStayAsTheyAre() throws FsException {
     assertThat(new MemoryPlan(1024 * MIB).fit(List.of(), ClientFlags.parse(List.of()))).isEmpty();
+  }
+
+  @Test
+  void theLowestLimitLeavesTheSmallestBufferAndNoMemoryCache() throws FsException {
+    List<String> given = List.of("--cache-dir=memory", "--cache-size=1G");
+    ClientFlags flags =
+        ClientFlags.parse(new MemoryPlan(256 * MIB).fit(given, ClientFlags.parse(given)));
+    assertThat(flags.bufferBytes()).isEqualTo(ClientFlags.MIN_BUFFER_BYTES);
+    assertThat(flags.cache().sizeBytes()).isZero();
   }
 
   @Test

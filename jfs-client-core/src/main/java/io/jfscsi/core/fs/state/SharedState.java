@@ -51,7 +51,9 @@ public final class SharedState {
     /** What was agreed with the kernel at INIT. */
     FEATURES,
     /** How many request slots have ever been used. */
-    SLOTS
+    SLOTS,
+    /** The size of the largest read or write, which INIT fixes. */
+    MAX_IO
   }
 
   private final FileChannel file;

@@ -2,7 +2,6 @@ package io.jfscsi.core.meta.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
@@ -23,10 +22,10 @@ import io.jfscsi.core.meta.engine.Write;
 import io.jfscsi.core.meta.record.Slice;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,43 +66,14 @@ class RedisFaultsTest extends RedisFixture {
 
   @Test
   void writersRideOutCutsAndARestart() throws Exception {
-    Metadata client = proxied(TOOL);
-    long file = file(TOP, "f");
-    var written = new AtomicInteger();
-    var done = new AtomicBoolean();
-    Jobs.Job writer =
+    var faults = new ArrayList<Runnable>(Collections.nCopies(9, proxy::cut));
+    faults.add(
+        5,
         () -> {
-          while (!done.get()) {
-            write(client, file, 0, 1);
-            written.incrementAndGet();
-          }
-        };
-    together(
-        List.of(
-            writer,
-            writer,
-            () -> {
-              try {
-                for (int fault = 0; fault < 10; fault++) {
-                  int before = written.get();
-                  await()
-                      .pollInterval(Duration.ofMillis(1))
-                      .atMost(Duration.ofMinutes(1))
-                      .until(() -> written.get() > before);
-                  if (fault == 5) {
-                    server.stop();
-                    server.resume();
-                  } else {
-                    proxy.cut();
-                  }
-                }
-              } finally {
-                done.set(true);
-              }
-            }));
-    assertThat(other.contents().chunk(file, 0).slices())
-        .hasSize(written.get())
-        .doesNotHaveDuplicates();
+          server.stop();
+          server.resume();
+        });
+    writeThrough(proxied(TOOL), faults);
   }
 
   @Test

@@ -6,8 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
-import io.jfscsi.core.meta.Jobs;
-import io.jfscsi.core.meta.Metadata;
 import io.jfscsi.core.meta.MetadataFixture;
 import io.jfscsi.core.meta.connect.Engines;
 import io.jfscsi.core.meta.engine.Commit;
@@ -28,10 +26,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -95,36 +92,7 @@ abstract class ServerFaultsContract extends MetadataFixture {
 
   @Test
   void writersRideOutCuts() throws Exception {
-    Metadata client = client(connect(proxied()), TOOL);
-    long file = file(TOP, "f");
-    var written = new AtomicInteger();
-    var done = new AtomicBoolean();
-    Jobs.Job writer =
-        () -> {
-          while (!done.get()) {
-            write(client, file, 0, 1);
-            written.incrementAndGet();
-          }
-        };
-    Jobs.Job cutter =
-        () -> {
-          try {
-            for (int cuts = 0; cuts < 8; cuts++) {
-              int before = written.get();
-              await()
-                  .pollInterval(Duration.ofMillis(1))
-                  .atMost(Duration.ofMinutes(1))
-                  .until(() -> written.get() > before);
-              proxy.cut();
-            }
-          } finally {
-            done.set(true);
-          }
-        };
-    together(List.of(writer, writer, cutter));
-    assertThat(other.contents().chunk(file, 0).slices())
-        .hasSize(written.get())
-        .doesNotHaveDuplicates();
+    writeThrough(client(connect(proxied()), TOOL), Collections.nCopies(8, proxy::cut));
   }
 
   @Test
