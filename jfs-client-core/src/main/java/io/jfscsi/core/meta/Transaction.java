@@ -172,11 +172,15 @@ final class Transaction {
     if (attr == null) {
       return inode(inode);
     }
-    if (!written.has(key) && !(checks.get(key) instanceof Check.Equal<?>)) {
+    Check check = checks.get(key);
+    Set<AttrField> checked = check instanceof Check.Matches earlier ? earlier.fields() : null;
+    if (!written.has(key)
+        && !(check instanceof Check.Equal<?>)
+        && (checked == null || !checked.containsAll(fields))) {
       var all = EnumSet.noneOf(AttrField.class);
       all.addAll(fields);
-      if (checks.get(key) instanceof Check.Matches earlier) {
-        all.addAll(earlier.fields());
+      if (checked != null) {
+        all.addAll(checked);
       }
       checks.put(key, new Check.Matches(key, all, attr));
     }

@@ -47,6 +47,10 @@ record Preparation(
   static Preparation connect(ClientSettings settings, MemoryPlan memory, boolean patient)
       throws FsException {
     Redaction.hidePasswordOf(settings.metaUrl());
+    // Only the driver names the file system. A static PV gets here without passing the controller.
+    if (!settings.name().isEmpty()) {
+      Engines.requireShared(settings.metaUrl());
+    }
     ClientFlags flags = ClientFlags.parse(settings.mount());
     List<String> fitted = memory.fit(settings.mount(), flags);
     if (!fitted.equals(settings.mount())) {

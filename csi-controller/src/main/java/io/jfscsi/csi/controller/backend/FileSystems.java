@@ -116,24 +116,14 @@ public final class FileSystems {
   }
 
   private static void requireReachable(Credentials credentials) throws FsException {
-    if (Engines.scheme(credentials.metaUrl()).startsWith("sqlite")) {
-      throw onOneNode("SQLite", "Redis, PostgreSQL or MySQL");
-    }
+    Engines.requireShared(credentials.metaUrl());
     requireShared(credentials.formatFlag("storage").orElse(""));
   }
 
   private static void requireShared(String storage) throws FsException {
     if (storage.equalsIgnoreCase("file")) {
-      throw onOneNode("'file' storage", "S3 or MinIO");
+      throw Engines.onOneMachine("'file' storage", "S3 or MinIO");
     }
-  }
-
-  private static FsException onOneNode(String what, String instead) {
-    return new FsException(
-        Errno.ENOTSUP,
-        what
-            + " lives on one machine's disk, so the controller and each node would see a different file system; use "
-            + instead);
   }
 
   private static FsException withNextStep(FsException failure) {

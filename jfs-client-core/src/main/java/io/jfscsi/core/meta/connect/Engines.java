@@ -21,6 +21,22 @@ public final class Engines {
         : "redis";
   }
 
+  /** For the CSI driver, any of whose nodes may mount a volume. */
+  public static void requireShared(String url) throws FsException {
+    if (scheme(url).startsWith("sqlite")) {
+      throw onOneMachine("SQLite", "Redis, PostgreSQL or MySQL");
+    }
+  }
+
+  /** The driver's refusal of something that only one machine can reach. */
+  public static FsException onOneMachine(String what, String instead) {
+    return new FsException(
+        Errno.ENOTSUP,
+        what
+            + " lives on one machine's disk, so the controller and each node would see a different file system; use "
+            + instead);
+  }
+
   /** Connects, and fails with the cause if the engine is unreachable or refuses the credentials. */
   public static Engine open(String url, EngineOptions options) throws FsException {
     Redaction.hidePasswordOf(url);
