@@ -113,6 +113,9 @@ redis-server --port 0 --unixsocket "$work/redis.sock" --dir "$work" --save '' --
 await redis ping
 mkdir "$work/mnt"
 [ -f "$data/volume.json" ] || generate
+# Or the first client would pay for reading the disk.
+du -s "$data" >/dev/null
+cksum "$data/volume.json" >/dev/null
 echo '| Command | Client | Seconds | Client CPU, s | Redis CPU, s | Peak MiB |'
 echo '|---|---|---|---|---|---|'
 for command in load $commands; do

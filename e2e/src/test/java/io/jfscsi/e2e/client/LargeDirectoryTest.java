@@ -1,7 +1,5 @@
 package io.jfscsi.e2e.client;
 
-import java.nio.file.Files;
-
 import static io.jfscsi.e2e.fixture.Client.JFS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +10,7 @@ import io.jfscsi.e2e.fixture.MetaEngine;
 import io.jfscsi.e2e.fixture.Mount;
 import io.jfscsi.e2e.fixture.Rig;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
