@@ -7,9 +7,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -28,6 +30,7 @@ class ChartTest {
 
   /** One test, because each installation takes a while. */
   @Test
+  @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void itsClassPassesHelmTestAndNoWayOfUninstallingLosesDataOrAMount(
       Driver driver, Sandbox box, @TempDir Path folder) throws IOException {
     String values = VALUES.formatted(box.name(), box.metaUrl(), box.bucketUrl(), Cluster.MINIO_KEY);

@@ -135,12 +135,23 @@ final class Diagnosis {
         .list()
         .getItems()
         .stream()
+        .filter(event -> !isOvercome(event, object))
         .sorted(Comparator.comparing(Diagnosis::timeOf).reversed())
         .limit(MOST_EVENTS)
         .forEach(event ->
             findings.add(
                 Finding.warn(
                     subject, timeOf(event) + " " + event.getReason() + ": " + event.getMessage())));
+  }
+
+  /** Events outlive their causes by an hour, and most pods wait for their claim at first. */
+  private static boolean isOvercome(Event event, HasMetadata object) {
+    return switch (object) {
+      case Pod pod when "FailedScheduling".equals(event.getReason()) -> !Pods.node(pod).isEmpty();
+      case PersistentVolumeClaim claim when "ProvisioningFailed".equals(event.getReason()) ->
+          "Bound".equals(claim.getStatus().getPhase());
+      default -> false;
+    };
   }
 
   private static String timeOf(Event event) {
