@@ -31,7 +31,7 @@ final class BlockCensus {
       throws FsException {
     this.blockBytes = blockBytes;
     var deleted = new IdSet();
-    Scans.forEach(engine, new Group.DeletedFiles(), (file, _) -> deleted.add(file.inode()));
+    Scans.forEach(engine, new Group.DeletedFiles(), (file, _) -> deleted.include(file.inode()));
     // In the order in which a slice passes through them, so that one that moves on is still met.
     Scans.forEach(
         engine,
@@ -39,7 +39,7 @@ final class BlockCensus {
         (chunk, records) -> {
           boolean live = !deleted.contains(chunk.inode());
           if (live) {
-            owners.add(chunk.inode());
+            owners.include(chunk.inode());
           }
           records.forEach(record -> add(live ? inFiles : dying, record.stored()));
           progress.accept(1);

@@ -106,9 +106,10 @@ public final class Gc {
   }
 
   private Result collect(Background background, Workers workers) throws FsException {
+    var census = new BlockCensus(engine, volume.setting().blockSizeBytes(), false, progress);
+    // Beside the listing, which leaves the database idle.
     Background.Task<Orphans> orphanScan =
         background.start(() -> new Orphans(engine, volume.setting(), oldest, progress));
-    var census = new BlockCensus(engine, volume.setting().blockSizeBytes(), false, progress);
     volume
         .store()
         .forEachPage(

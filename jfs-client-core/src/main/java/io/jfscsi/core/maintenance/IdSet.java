@@ -22,6 +22,11 @@ final class IdSet {
     return true;
   }
 
+  /** Quicker than {@link #add}. */
+  void include(long id) {
+    bits.addLong(id);
+  }
+
   boolean contains(long id) {
     return bits.contains(id);
   }

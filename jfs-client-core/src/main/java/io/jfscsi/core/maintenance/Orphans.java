@@ -39,14 +39,14 @@ final class Orphans {
         engine,
         new Group.AllInodes(),
         (key, attr) -> {
-          existing.add(key.inode());
+          existing.include(key.inode());
           if (attr.isDirectory()) {
-            directories.add(key.inode());
+            directories.include(key.inode());
           }
           if (key.inode() != Inodes.ROOT
               && key.inode() != Inodes.TRASH
               && attr.ctime().compareTo(Time.of(before)) < 0) {
-            suspects.add(key.inode());
+            suspects.include(key.inode());
           }
           progress.accept(1);
         });
@@ -54,9 +54,9 @@ final class Orphans {
     directories.forEachBatch(BATCH, batch -> readEntries(batch, setting.dirStats(), named));
     for (Key.SessionExpiry session : engine.members(new Group.Sessions()).keySet()) {
       Scans.forEach(
-          engine, new Group.SustainedBy(session.session()), (key, _) -> named.add(key.inode()));
+          engine, new Group.SustainedBy(session.session()), (key, _) -> named.include(key.inode()));
     }
-    Scans.forEach(engine, new Group.DetachedNodes(), (key, _) -> named.add(key.inode()));
+    Scans.forEach(engine, new Group.DetachedNodes(), (key, _) -> named.include(key.inode()));
     suspects.removeAll(named);
     suspects.forEachBatch(BATCH, batch -> confirm(batch, Time.of(before)));
   }
@@ -71,12 +71,13 @@ final class Orphans {
       if (usage != null && usage.inodes() <= SMALL) {
         small.add(new Group.Entries(directory));
       } else {
-        Scans.forEach(engine, new Group.Entries(directory), (_, entry) -> named.add(entry.inode()));
+        Scans.forEach(
+            engine, new Group.Entries(directory), (_, entry) -> named.include(entry.inode()));
       }
     }
     Values listings = engine.read(small);
     small.forEach(
-        group -> listings.members(group).values().forEach(entry -> named.add(entry.inode())));
+        group -> listings.members(group).values().forEach(entry -> named.include(entry.inode())));
   }
 
   /**

@@ -92,14 +92,17 @@ final class PutSteps {
     if (waiting.isEmpty()) {
       return;
     }
-    deletedKeys.addAll(lists.keySet());
+
     toManyKeys("DEL", deletedKeys, 1);
     toManyKeys(strings.size() == 2 ? "SET" : "MSET", strings, 2);
     for (Map.Entry<String, List<Object>> hash : hashes.entrySet()) {
       inParts(Objects.requireNonNull(waiting.get(hash.getKey())), hash.getKey(), hash.getValue());
     }
     for (Map.Entry<String, byte[]> list : lists.entrySet()) {
-      push("RPUSH", list.getKey(), list.getValue());
+      if (list.getValue().length == 0) {
+        steps.add("DEL", list.getKey());
+      }
+      push("replace", list.getKey(), list.getValue());
     }
     deletedKeys.clear();
     strings.clear();
@@ -128,7 +131,8 @@ final class PutSteps {
 
   private void inParts(String command, String key, List<Object> arguments) {
     for (int from = 0; from < arguments.size(); from += MAX_ARGUMENTS) {
-      steps.add(command, key, part(arguments, from, from));
+      boolean goesOn = from > 0 && command.equals("replace");
+      steps.add(goesOn ? "RPUSH" : command, key, part(arguments, from, from));
     }
   }
 

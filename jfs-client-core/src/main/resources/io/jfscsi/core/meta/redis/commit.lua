@@ -87,6 +87,10 @@ while place < #plan do
       call('SET', key, result)
       strings[key] = result
     end
+  elseif op == 'replace' then -- a list's new elements; it seldom has old ones
+    if call('RPUSH', key, unpack(ARGV, at, last)) > count then
+      call('LTRIM', key, string.format('%d', -count), '-1')
+    end
   elseif op == 'if' then -- a field, and how many steps to skip if the hash lacks it
     result = call('HEXISTS', key, ARGV[at])
     if result == 0 then skip = ARGV[last] + 0 end

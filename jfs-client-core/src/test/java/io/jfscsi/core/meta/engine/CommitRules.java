@@ -29,6 +29,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -149,6 +150,34 @@ abstract class CommitRules extends EngineFixture {
     apply(put(new Key.Edge(7, ODD_NAME), new Entry(FileType.FILE, 8)));
     assertThat(fails(new Check.Empty(entries)).members(entries))
         .containsOnlyKeys(new Key.Edge(7, ODD_NAME));
+  }
+
+  @Test
+  void aPutReplacesAListOfAnyLength() throws FsException {
+    for (int length : List.of(3, 2500, 2, 1)) {
+      List<Slice> slices = IntStream.range(length, 2 * length).mapToObj(id -> slice(id)).toList();
+      apply(put(CHUNK, slices));
+      assertThat(engine.get(CHUNK)).isEqualTo(slices);
+    }
+  }
+
+  @Test
+  void putsAndDeletionsOfOneRecordKeepTheirOrder() throws FsException {
+    var kept = new Key.Edge(7, ODD_NAME);
+    var gone = new Key.Edge(7, Bytes.of("gone"));
+    var entry = new Entry(FileType.FILE, 8);
+    apply(
+        new Write.Delete(kept),
+        put(kept, entry),
+        put(gone, entry),
+        new Write.Delete(gone),
+        put(INODE, FILE),
+        new Write.Delete(INODE),
+        put(CHUNK, List.of(slice(1))),
+        new Write.Append(CHUNK, List.of(slice(2)), true));
+    assertThat(engine.members(new Group.Entries(7))).containsOnlyKeys(kept);
+    assertThat(engine.get(INODE)).isNull();
+    assertThat(engine.get(CHUNK)).containsExactly(slice(1), slice(2));
   }
 
   @Test
