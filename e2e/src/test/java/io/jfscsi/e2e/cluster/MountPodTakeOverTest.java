@@ -76,6 +76,7 @@ class MountPodTakeOverTest {
 
   @Test
   void throughAnUpgradeAFrozenClientAndAMountPodThatCannotStart(Driver driver) {
+    var gate = new StartGate(box, "node1");
     String original = claim.mountPod();
     String image = claim.get(original, ".spec.containers[0].image");
     for (String node : Cluster.NODES) {
@@ -98,10 +99,11 @@ class MountPodTakeOverTest {
           "image.tag=next,node.abortAfter=10s",
           "--set-json",
           """
-          globalConfig.mountPodPatch=[{"pvcSelector": {"matchStorageClassName": "%s", "matchLabels": {"broken": "yes"}},
+          globalConfig.mountPodPatch=[%s,
+            {"pvcSelector": {"matchStorageClassName": "%s", "matchLabels": {"broken": "yes"}},
             "initContainers": [{"name": "absent", "image": "absent", "imagePullPolicy": "Never"}]}]\
           """
-              .formatted(box.name()));
+              .formatted(gate.patch(), box.name()));
       String upgraded = claim.successorOf(original);
       assertThat(claim.get(upgraded, ".spec.containers[0].image")).isEqualTo("jfs-csi:next");
       application.awaitProgress();
@@ -112,8 +114,19 @@ class MountPodTakeOverTest {
       replacedAfter(pod -> claim.kubectl("delete", pod).output());
       awaitEvent(box, "app", "TakeOverFailed", "ErrImageNeverPull");
       application.finishAndVerifyFrom("reader");
+
+      // If no mount pod starts at all, callers get an error by the deadline, on this node only.
+      gate.close();
+      claim.signal(claim.mountPod(), "SIGKILL");
+      assertThat(box.shell("app", "touch /data/late").run().err())
+          .containsPattern("connection abort|not connected");
+      awaitEvent(box, "app", "MountLost", "10 s");
+      box.shell("reader", "touch /data/late").output();
+      gate.open();
       box.kubectl("delete", "pods", "--all").output();
+      claim.awaitNothingLeft();
     } finally {
+      gate.open();
       driver.install();
     }
   }

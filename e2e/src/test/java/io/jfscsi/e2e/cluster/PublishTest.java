@@ -155,6 +155,15 @@ class PublishTest {
     assertThat(box.shell("admin", "cat '/data/teams/a, b/$(c)/logs/today'").output())
         .isEqualTo("hello");
 
+    // An emptied database is not formatted over the objects of the file system that it held.
+    box.apply(
+        box.kubectl("apply", "view-last-applied", "secret/" + Sandbox.SECRET)
+            .output()
+            .replace("name: " + Sandbox.SECRET + "\n", "name: emptied\n")
+            .replace(box.metaUrl(), "redis://" + box.cluster().redisAddress() + "/15"));
+    box.staticVolume("emptied", "emptied", "", "");
+    box.createPod("emptied", "node2", "emptied");
+
     // A pod with another group changes the root, and walks nothing.
     box.kubectl("replace", "--force", "-f", "-")
         .input(
@@ -165,6 +174,7 @@ class PublishTest {
     box.await("pod/writer", "condition=Ready");
     assertThat(box.shell("writer", "stat -c %g /data /logs/today").output())
         .isEqualTo("3000\n2000");
+    awaitEvent(box, "emptied", "FailedMount", "already holds objects");
   }
 
   @Test
