@@ -134,7 +134,7 @@ public final class TreeWalk<T> {
         queries.add(new Key.DirStat(directory.inode));
       }
     }
-    Values stored = volume.engine().read(queries);
+    Values stored = volume.engine().readUnwatched(queries);
     List<Directory<T>> small = new ArrayList<>();
     List<Directory<T>> putOff = new ArrayList<>();
     long smallEntries = 0;
@@ -219,7 +219,7 @@ public final class TreeWalk<T> {
         }
       }
     }
-    Values attrs = wanted.isEmpty() ? new Values() : volume.engine().read(wanted);
+    Values attrs = wanted.isEmpty() ? new Values() : volume.engine().readUnwatched(wanted);
     for (Directory<T> directory : directories) {
       for (Map.Entry<Key.Edge, Entry> row : listings.apply(directory.inode).entrySet()) {
         Attr attr =

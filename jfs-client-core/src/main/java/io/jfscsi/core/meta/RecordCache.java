@@ -71,7 +71,8 @@ final class RecordCache {
 
   /**
    * As {@link #store}, for a commit on a whole tree: it adds only directories. Any other record is
-   * marked as changed, because a read that is still under way may bring its old value.
+   * marked as changed, because a read that is still under way may bring its old value. So is every
+   * inode, because the engine has stopped reporting on it.
    */
   void storeSparingly(Values values, long askedAt) {
     var kept = new Values();
@@ -79,10 +80,12 @@ final class RecordCache {
       if (!keeps(query)) {
         continue;
       }
-      Object value = values.get(query);
-      if ((value instanceof Attr attr && attr.isDirectory()) || get(query) != null) {
+      boolean keep =
+          (values.get(query) instanceof Attr attr && attr.isDirectory()) || get(query) != null;
+      if (keep) {
         kept.copy(query, values);
-      } else {
+      }
+      if (!keep || query instanceof Key.Inode) {
         changed((Key<?>) query);
       }
     }

@@ -48,7 +48,7 @@ final class Records {
   }
 
   Values fetchPastCache(Collection<? extends Query<?>> queries) throws FsException {
-    return queries.isEmpty() ? new Values() : engine.read(queries);
+    return queries.isEmpty() ? new Values() : engine.readUnwatched(queries);
   }
 
   <V> @Nullable V fetch(Query<V> query) throws FsException {

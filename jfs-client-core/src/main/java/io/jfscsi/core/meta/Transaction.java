@@ -47,11 +47,12 @@ final class Transaction {
 
   final Time now = Time.now();
   final Ledger ledger = new Ledger();
+  final boolean bulk;
 
   private final Records records;
   private final RecordCache cache;
   private final boolean logging;
-  private final boolean bulk;
+
   private final Values fresh;
   private final Values seen = new Values();
   private final Values written = new Values();

@@ -143,7 +143,8 @@ final class Transactions {
 
   /** An error or a no-op is only as true as what it read. */
   private boolean holds(Transaction txn, Values fresh) throws FsException {
-    return !txn.hasGuessed() || send(txn, new Commit(txn.checks(), List.of(), null), fresh) != null;
+    return !txn.hasGuessed()
+        || send(txn, new Commit(txn.checks(), List.of(), null, !txn.bulk), fresh) != null;
   }
 
   private <T> boolean commit(
@@ -153,7 +154,8 @@ final class Transactions {
     Receipt receipt = session.receipt(lane);
     journal.accept(receipt.sequence(), result);
     var commit =
-        new Commit(txn.checks(), txn.writes(receipt.session(), receipt.sequence()), receipt);
+        new Commit(
+            txn.checks(), txn.writes(receipt.session(), receipt.sequence()), receipt, !txn.bulk);
     long askedAt = cache.now();
     Outcome.Applied applied = send(txn, commit, fresh);
     if (applied == null) {
@@ -177,7 +179,9 @@ final class Transactions {
     return switch (outcome) {
       case Outcome.Applied applied -> applied;
       case Outcome.Conflict(Values current) -> {
-        cache.store(current, askedAt);
+        if (!txn.bulk) {
+          cache.store(current, askedAt);
+        }
         fresh.putAll(current);
         yield null;
       }

@@ -8,8 +8,14 @@ import org.jspecify.annotations.Nullable;
  * checks.
  *
  * @param receipt null only if applying the commit twice does no harm
+ * @param followsInodes whether the engine's watcher hears of later changes to these inodes
  */
-public record Commit(List<Check> checks, List<Write> writes, @Nullable Receipt receipt) {
+public record Commit(
+    List<Check> checks, List<Write> writes, @Nullable Receipt receipt, boolean followsInodes) {
+  public Commit(List<Check> checks, List<Write> writes, @Nullable Receipt receipt) {
+    this(checks, writes, receipt, true);
+  }
+
   public static Commit of(Write... writes) {
     return new Commit(List.of(), List.of(writes), null);
   }

@@ -21,6 +21,11 @@ public interface Engine extends AutoCloseable {
    */
   Values read(Collection<? extends Query<?>> queries) throws FsException;
 
+  /** As {@link #read}, for answers that no cache keeps: the watcher need not hear of changes. */
+  default Values readUnwatched(Collection<? extends Query<?>> queries) throws FsException {
+    return read(queries);
+  }
+
   /**
    * About {@code limit} records of a group from a cursor, which is {@link Bytes#EMPTY} at the
    * start. A record that exists throughout a scan appears in it; rarely, more than once.

@@ -110,7 +110,8 @@ record Commits(Link link, Layout layout, Tracking tracking) {
       throws FsException {
     var watched = new ArrayList<String>();
     for (String key : steps.keys()) {
-      if (layout.isInodeOrDirectory(key) && !deleted.contains(key)) {
+      if ((commit.followsInodes() ? layout.isInodeOrDirectory(key) : layout.isDirectory(key))
+          && !deleted.contains(key)) {
         watched.add(key);
       }
     }

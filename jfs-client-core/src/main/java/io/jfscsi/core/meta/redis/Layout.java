@@ -190,6 +190,10 @@ record Layout(String prefix) {
         && (key.charAt(at) == 'i' || key.charAt(at) == 'd');
   }
 
+  boolean isDirectory(String key) {
+    return key.startsWith("d", prefix.length()) && isInodeOrDirectory(key);
+  }
+
   /** The inode or chunk that a key holds, or null for any other key. */
   @Nullable Key<?> recordAt(String key) {
     int from = prefix.length() + 1;

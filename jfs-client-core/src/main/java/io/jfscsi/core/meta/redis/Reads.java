@@ -38,7 +38,7 @@ record Reads(Link link, Layout layout, Tracking tracking) {
   }
 
   @SuppressWarnings("unchecked") // Each answer is decoded by its own query's place.
-  private Values read(Collection<? extends Query<?>> queries, boolean tracked) throws FsException {
+  Values read(Collection<? extends Query<?>> queries, boolean tracked) throws FsException {
     var commands = new ArrayList<Command>(queries.size());
     var decoders = new ArrayList<Object>(queries.size());
     boolean chunks = false;

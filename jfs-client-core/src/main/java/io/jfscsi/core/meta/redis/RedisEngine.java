@@ -86,6 +86,11 @@ public final class RedisEngine implements Engine {
   }
 
   @Override
+  public Values readUnwatched(Collection<? extends Query<?>> queries) throws FsException {
+    return decoding(() -> reads.read(queries, false));
+  }
+
+  @Override
   public <K extends Key<V>, V> Page<K, V> scan(Group<K, V> group, Bytes cursor, int limit)
       throws FsException {
     return decoding(() -> reads.scan(group, cursor, limit));

@@ -136,6 +136,31 @@ class TrackingTest extends RedisFixture {
   }
 
   @Test
+  void aTreeThatIsClonedAndRemovedDoesNotFillTheServersTable() throws FsException {
+    long directory = directory(TOP, "d");
+    for (int i = 0; i < 200; i++) {
+      file(directory, "f" + i);
+    }
+    long before = stat("stats", "tracking_total_keys:");
+
+    watching.trees().copy(ROOT, directory, TOP, name("copy"), true, 0, _ -> {});
+    watching.trees().remove(ROOT, TOP, name("d"), false, _ -> {});
+
+    assertThat(stat("stats", "tracking_total_keys:") - before).isLessThan(50);
+  }
+
+  @Test
+  void aFileThatLostALinkWithATreeIsNotAnsweredFromAnUnwatchedRecord() throws FsException {
+    long file = file(directory(TOP, "d"), "f");
+    watching.namespace().link(ROOT, file, TOP, name("kept"));
+    watching.trees().remove(ROOT, TOP, name("d"), true, _ -> {});
+
+    set(file, new AttrChange().mode(0600));
+
+    assertThat(watching.attributes().get(file).attr().mode()).isEqualTo(0600);
+  }
+
+  @Test
   void anInodeThatSurvivedARefusedRemovalIsStillFollowed() throws FsException {
     long directory = directory(TOP, "d");
     file(directory, "f");
