@@ -19,7 +19,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,7 +57,7 @@ class InteropTest {
 
   private void share(TestVolume volume) throws IOException {
     Mount ours = volume.mount(JFS, FLAGS);
-    Mount theirs = volume.mount(JUICEFS, FLAGS);
+    Mount theirs = volume.mount(JUICEFS, FLAGS, "--verbose");
     writeOnOneAndReadOnTheOther(ours, theirs, "from-jfs");
     writeOnOneAndReadOnTheOther(theirs, ours, "from-juicefs");
 
@@ -64,12 +66,21 @@ class InteropTest {
     assertThat(churn(ours, SEED)).as("our I/O errors").isEmpty();
     theirChurn.join();
     // An unmount cuts JuiceFS's compactions and deletions short, which leaks their objects.
-    await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThatNothingLeaked(volume));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(() -> assertThatNothingLeaked(volume, theirs));
     ours.unmount();
     theirs.unmount();
 
-    assertThat(churnedTree(volume, JFS)).isEqualTo(churnedTree(volume, JUICEFS));
-    assertThatJuiceFsFindsNoFault(volume);
+    // JuiceFS can overwrite the bytes that follow a zstd block as it unpacks it. Its cache is
+    // right.
+    Path cache = rig.folder();
+    churnedTree(volume, JUICEFS, cache);
+    assertThat(churnedTree(volume, JFS, rig.folder()))
+        .containsExactlyEntriesOf(churnedTree(volume, JUICEFS, cache));
+    volume.command(JUICEFS, "fsck").output();
+    volume.command(JUICEFS, "fsck", "--path=/", "--recursive").output();
+    assertThatNothingLeaked(volume, theirs);
   }
 
   private void writeOnOneAndReadOnTheOther(Mount writer, Mount reader, String folder)
@@ -96,21 +107,26 @@ class InteropTest {
     return failed;
   }
 
-  private static Object churnedTree(TestVolume volume, Client client) throws IOException {
-    Mount fresh = volume.mount(client, FLAGS, "--read-only");
-    Object tree = Trees.describe(fresh.resolve("churn"));
+  private static Map<String, String> churnedTree(TestVolume volume, Client client, Path cache)
+      throws IOException {
+    Mount fresh = volume.mountWithCache(client, cache, FLAGS, "--read-only");
+    Map<String, String> tree = Trees.describe(fresh.resolve("churn"));
     fresh.unmount();
     return tree;
   }
 
-  private static void assertThatJuiceFsFindsNoFault(TestVolume volume) {
-    volume.command(JUICEFS, "fsck").output();
-    volume.command(JUICEFS, "fsck", "--path=/", "--recursive").output();
-    assertThatNothingLeaked(volume);
+  /**
+   * When JuiceFS gives up a compaction, a block that it was uploading stays. Its log names those.
+   */
+  private static void assertThatNothingLeaked(TestVolume volume, Mount theirs) {
+    String report =
+        volume.command(JUICEFS, "gc", "--verbose").env("JFS_GC_SKIPPEDTIME", 0).run().text();
+    List<String> leaked = matches("find leaked object: \\S*/(\\d+)_", report);
+    assertThat(report).contains(" " + leaked.size() + " leaked (");
+    assertThat(matches("can't compact to slice (\\d+)", theirs.wholeLog())).containsAll(leaked);
   }
 
-  private static void assertThatNothingLeaked(TestVolume volume) {
-    assertThat(volume.command(JUICEFS, "gc").env("JFS_GC_SKIPPEDTIME", 0).run().text())
-        .contains(" 0 leaked (0 bytes)");
+  private static List<String> matches(String pattern, String text) {
+    return Pattern.compile(pattern).matcher(text).results().map(match -> match.group(1)).toList();
   }
 }
