@@ -232,6 +232,14 @@ class LinuxCallsTest {
   }
 
   @Test
+  void aLargeDirectAppendKeepsItsOrderWhenAsynchronousRequestsAreAskedFor() throws IOException {
+    Path source = Files.write(rig.folder().resolve("source"), Trees.randomBytes(1, 16 << 20));
+    Path log = volume.mount("-oasync_dio").resolve("direct");
+    Command.of("xfs_io", "-fad", "-c", "pwrite -q -i " + source + " -b 16m 0 16m", log).output();
+    assertThat(Files.mismatch(other.resolve("direct"), source)).isEqualTo(-1);
+  }
+
+  @Test
   void aReadOnlyMountOfASubdirectoryShowsOnlyThatAndRefusesWrites() throws IOException {
     shell("mkdir -p apps/web; echo page >apps/web/index");
     Mount web = volume.mount("--subdir=apps/web", "--read-only");

@@ -86,6 +86,9 @@ public final class ClientFlags {
     if (fuse.options().writebackCache()) {
       notices.add("-o writeback_cache is ignored: the kernel would miss other clients' appends");
     }
+    if (fuse.options().has("async_dio")) {
+      notices.add("-o async_dio is ignored: the parts of a large append would arrive out of order");
+    }
     if (fuse.options().has("debug")) {
       notices.add("-o debug is ignored: read the mount's .accesslog to see its requests");
     }

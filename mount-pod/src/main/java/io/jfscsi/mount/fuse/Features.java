@@ -25,7 +25,7 @@ final class Features {
   private static final int HAS_IOCTL_DIR = 1 << 11;
   private static final int AUTO_INVAL_DATA = 1 << 12;
   private static final int DO_READDIRPLUS = 1 << 13;
-  private static final int ASYNC_DIO = 1 << 15;
+
   private static final int PARALLEL_DIROPS = 1 << 18;
   private static final int POSIX_ACL = 1 << 20;
   private static final int MAX_PAGES = 1 << 22;
@@ -56,7 +56,7 @@ final class Features {
             | CACHE_SYMLINKS
             // A client with no session leaves locks to the kernel.
             | (volume.meta().options().readOnly() ? 0 : POSIX_LOCKS | FLOCK_LOCKS)
-            | (flags.options().has("async_dio") ? ASYNC_DIO : 0)
+
             // This flag also makes the kernel check permissions, for the unsquashed user.
             | (volume.setting().aclEnabled() && flags.allSquash() == null ? POSIX_ACL : 0)
             // Without it the kernel looks for file capabilities before each write, and removes
