@@ -1,12 +1,14 @@
 package io.jfscsi.core.meta;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jfscsi.core.Bytes;
 import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.meta.engine.Group;
+import io.jfscsi.core.meta.engine.Key;
 import io.jfscsi.core.meta.record.Attr;
 import io.jfscsi.core.meta.record.FileType;
 import io.jfscsi.core.meta.record.Limits;
@@ -17,6 +19,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 abstract class TreeRules extends MetadataFixture {
@@ -102,6 +105,66 @@ abstract class TreeRules extends MetadataFixture {
     assertThat(members(new Group.DetachedNodes())).hasSize(1);
     other.cleanup().unfinishedClones(Instant.now());
     assertThat(members(new Group.DetachedNodes())).isEmpty();
+  }
+
+  @Test
+  void aCloneKeepsNamesWhoseFilesAreReplacedMeanwhile() throws FsException {
+    long source = directory(TOP, "source");
+    int files = 300;
+    for (int i = 0; i < files; i++) {
+      file(source, "f" + i);
+    }
+    long spare = file(TOP, "spare");
+    // With a limit, the second page is listed before the first reports, and copied after that.
+    meta.quotas().set(QuotaId.directory(source), new Limits(1L << 40, -1));
+    var reports = new AtomicLong();
+
+    Node copy =
+        meta.trees()
+            .copy(
+                ROOT,
+                source,
+                TOP,
+                name("copy"),
+                true,
+                0,
+                _ -> {
+                  if (reports.incrementAndGet() == 2) {
+                    assertThatCode(
+                            () -> {
+                              for (int i = 0; i < files; i++) {
+                                link(spare, TOP, "new");
+                                rename(TOP, "new", source, "f" + i, 0);
+                              }
+                            })
+                        .doesNotThrowAnyException();
+                  }
+                });
+
+    assertThat(meta.trees().usageBelow(copy.inode()).inodes()).isEqualTo(files);
+  }
+
+  @Test
+  void filesOfManyChunksAreClonedOverSeveralCommits() throws FsException {
+    long source = directory(TOP, "source");
+    List<Integer> lastChunks = List.of(300, 301, 302, 600, 601, 0);
+    for (int last : lastChunks) {
+      write(file(source, "f" + last), (long) last * Slice.CHUNK_BYTES, 10);
+    }
+
+    copy(ROOT, source, "copy", true);
+    copy(ROOT, meta.trees().resolve(ROOT, "source/f600").inode(), "single", true);
+
+    for (int last : lastChunks) {
+      assertThat(chunkOf("copy/f" + last, last))
+          .isNotNull()
+          .isEqualTo(chunkOf("source/f" + last, last));
+    }
+    assertThat(chunkOf("single", 600)).isEqualTo(chunkOf("source/f600", 600));
+  }
+
+  private @Nullable List<Slice> chunkOf(String path, int index) throws FsException {
+    return engine.get(new Key.Chunk(meta.trees().resolve(ROOT, path).inode(), index));
   }
 
   @Test

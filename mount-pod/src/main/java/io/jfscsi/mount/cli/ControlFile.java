@@ -79,7 +79,17 @@ final class ControlFile implements AutoCloseable {
         bytes.put(unread.get());
         continue;
       }
-      int read = channel.read(unread.clear());
+      int read;
+      try {
+        read = channel.read(unread.clear());
+      } catch (IOException e) {
+        throw new IOException(
+            subject
+                + ": the mount's client ended or restarted ("
+                + e.getMessage()
+                + "); run the command again",
+            e);
+      }
       unread.flip();
       if (read <= 0) {
         // JuiceFS's client answers "end of file" for as long as it has nothing to say.

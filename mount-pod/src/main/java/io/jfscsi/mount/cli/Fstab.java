@@ -31,11 +31,6 @@ final class Fstab {
             HELPER,
             Path.of(System.getProperty("jfs.launcher")).resolve("../../bin/mount.jfs").normalize());
       }
-      if (Redaction.passwordOf(url).isPresent()) {
-        LOG.warn(
-            "the URL's password goes into {}, which all users can read; META_PASSWORD avoids that",
-            TABLE);
-      }
       Path table = TABLE.toRealPath();
       Path draft =
           Files.copy(

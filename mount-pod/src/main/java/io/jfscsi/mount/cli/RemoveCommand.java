@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "rmr",
-    description = "Remove trees inside the client, much faster than rm -r. ",
+    description = "Remove trees inside the client, much faster than rm -r.",
     footer = {"  jfs rmr /mnt/jfs/tmp/build", "  jfs rmr --yes --skip-trash /mnt/jfs/scratch"})
 final class RemoveCommand extends Subcommand {
   @Parameters(
