@@ -23,16 +23,22 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** A mount in a cgroup with the smallest limit that the client promises to fit. */
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
 class MemoryLimitTest {
   private static final long LIMIT_BYTES = 384 << 20;
   private static final int WRITERS = 100;
-  private static final int LOCK_WAITERS = 100;
+
+  /** Of which 128 can wait under this limit. */
+  private static final int LOCK_WAITERS = 130;
+
   private static final int LISTED = 1100;
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
@@ -48,7 +54,7 @@ class MemoryLimitTest {
     TestVolume volume = format("--compress=zstd", FormatOption.AES.flags(rig));
     Mount mount = mountUnderLimit(volume, "--attr-cache=0");
     ProcessHandle worker = mount.servingProcess();
-    shell(mount, "mkdir many waiting; cd many; seq " + LISTED + " | xargs touch").output();
+    shell(mount, "mkdir many refused; cd many; seq " + LISTED + " | xargs touch").output();
     Process waiters = queueForALock(mount);
 
     byte[] bytes = Trees.randomBytes(1, 1 << 20);
@@ -69,6 +75,7 @@ class MemoryLimitTest {
       file.get();
     }
     assertThat(waiters.waitFor()).isZero();
+    assertThat(Trees.names(mount.resolve("refused"))).hasSizeLessThan(LOCK_WAITERS / 2);
     Applications applications = rig.closing(new Applications(mount.path()));
     for (Future<Long> mismatch :
         eachFile(mount, file -> (long) Arrays.mismatch(Files.readAllBytes(file), bytes))) {
@@ -76,7 +83,7 @@ class MemoryLimitTest {
     }
     shell(
             mount,
-            "for i in 1 2 3 4; do (head -c 24M /dev/zero >big$i; cat big$i >/dev/null) & done; wait; rm -r big? waiting many")
+            "for i in 1 2 3 4; do (head -c 24M /dev/zero >big$i; cat big$i >/dev/null) & done; wait; rm -r big? refused many")
         .output();
     applications.awaitProgress();
     applications.finishAndCheck(volume);
@@ -142,21 +149,20 @@ class MemoryLimitTest {
     return mount;
   }
 
-  /** The lock is held until a file named {@code unlock} appears. */
+  /** Fills the queue for a lock, which is held until a file named {@code unlock} appears. */
   private Process queueForALock(Mount mount) {
     String script =
         """
         exec 9>lock; flock 9
-        for i in $(seq %d); do (exec 8>lock 9>&-; : >waiting/$i; exec flock 8) & all="$all $!"; done
+        for i in $(seq %d); do (exec 8>lock 9>&-; flock 8 || : >refused/$i) & done
         until [ -e unlock ]; do sleep 0.2; done
+        flock -n free true
         flock -u 9
-        for one in $all; do wait $one; done
+        wait
         """;
     Process waiters =
         rig.start(shell(mount, script.formatted(LOCK_WAITERS)), rig.folder().resolve("log"));
-    await()
-        .atMost(PATIENCE)
-        .until(() -> Trees.names(mount.resolve("waiting")).size() == LOCK_WAITERS);
+    await().atMost(PATIENCE).until(() -> Trees.names(mount.resolve("refused")).size() >= 2);
     return waiters;
   }
 

@@ -8,6 +8,7 @@ import io.jfscsi.core.Errno;
 import io.jfscsi.core.FsException;
 import io.jfscsi.core.block.BlockOptions;
 import io.jfscsi.core.meta.record.Slice;
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.SplittableRandom;
@@ -105,6 +106,31 @@ class WriteFaultsTest extends FilesFixture {
     client.files().flush(handle);
     byte[] stored = client().read("table", 0, model.length);
     assertSameBytes(Arrays.copyOf(stored, model.length), model, "the file");
+  }
+
+  @Test
+  void everyWriteThatAClosingClientAcceptsIsStored() throws Exception {
+    Client client = client();
+    Handle log = client.open("log");
+    byte[] first = bytes(1, 100);
+    client.watched().hold();
+    client.append(log, first);
+    Thread closing = Thread.ofPlatform().daemon().start(client.files()::close);
+    var accepted = new ByteArrayOutputStream();
+    accepted.write(first);
+
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .untilAsserted(() ->
+            assertEio(() -> {
+              client.append(log, first);
+              accepted.write(first);
+            }));
+    client.watched().release();
+    closing.join();
+
+    assertThat(client().read("log", 0, MIB)).isEqualTo(accepted.toByteArray());
   }
 
   private static void assertEio(org.assertj.core.api.ThrowableAssert.ThrowingCallable call) {

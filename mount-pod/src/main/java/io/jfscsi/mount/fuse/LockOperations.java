@@ -58,7 +58,7 @@ record LockOperations(Served served, ServingThreads threads) {
       if (!wait || e.errno() != Errno.EAGAIN) {
         throw e;
       }
-      threads.beginLockWait(request);
+      threads.queueForLock(request);
       try {
         current = attempt(request, handle, true);
       } finally {
@@ -70,7 +70,7 @@ record LockOperations(Served served, ServingThreads threads) {
     }
   }
 
-  private void dropPages(Request request) throws FsException {
+  private void dropPages(Request request) {
     threads.beginLockWait(request);
     try {
       served.kernel().dropPages(request.inode());

@@ -196,19 +196,24 @@ final class ServingThreads {
    * Until {@link #endLockWait}, the thread does not count against the limit: what it waits for may
    * need another.
    */
-  void beginLockWait(Request request) throws FsException {
+  void beginLockWait(Request request) {
     int waiters;
     synchronized (this) {
-      if (lockWaiters >= maxLockWaiters) {
-        throw new FsException(
-            Errno.ENOLCK, "at most " + maxLockWaiters + " callers can wait for locks");
-      }
       waiters = lockWaiters + 1;
       lockWaiters = waiters;
     }
     if (waiters > UNSHRUNK_WAITERS) {
       request.shrink();
     }
+  }
+
+  /** As {@link #beginLockWait}, for a wait that may be refused because nothing is changed yet. */
+  synchronized void queueForLock(Request request) throws FsException {
+    if (lockWaiters >= maxLockWaiters) {
+      throw new FsException(
+          Errno.ENOLCK, "at most " + maxLockWaiters + " callers can wait for locks");
+    }
+    beginLockWait(request);
   }
 
   synchronized void endLockWait() {

@@ -85,6 +85,7 @@ public final class WriteBuffer implements AutoCloseable {
   private int admitted;
   private long admittedBytes;
   private volatile int waiting;
+  private volatile boolean closed;
 
   public WriteBuffer(Volume volume, SharedState state, long budgetBytes, Listener listener) {
     contents = volume.meta().contents();
@@ -170,7 +171,7 @@ public final class WriteBuffer implements AutoCloseable {
    * Room is set aside before a file is locked, so that no writer waits while it holds what would
    * make room.
    */
-  private void admit(long bytes) {
+  private void admit(long bytes) throws FsException {
     while (!tryAdmit(bytes)) {
       // With nothing on its way, what fills the buffer is unfinished blocks.
       if (uploading.get() == 0) {
@@ -179,7 +180,7 @@ public final class WriteBuffer implements AutoCloseable {
     }
   }
 
-  private boolean tryAdmit(long bytes) {
+  private boolean tryAdmit(long bytes) throws FsException {
     synchronized (room) {
       if (!hasRoom(bytes)) {
         waiting = waiting + 1;
@@ -188,6 +189,9 @@ public final class WriteBuffer implements AutoCloseable {
         if (!hasRoom(bytes)) {
           return false;
         }
+      }
+      if (closed) {
+        throw new FsException(Errno.EIO, "the client is closing, and takes no more writes");
       }
       admitted++;
       admittedBytes += bytes;
@@ -205,7 +209,7 @@ public final class WriteBuffer implements AutoCloseable {
   }
 
   void roomMade() {
-    if (waiting > 0) {
+    if (waiting > 0 || closed) {
       synchronized (room) {
         room.notifyAll();
       }
@@ -286,8 +290,13 @@ public final class WriteBuffer implements AutoCloseable {
     writers.values().forEach(FileWriter::flush);
   }
 
+  /** Refuses further writes first, so that none is accepted and then left behind. */
   @Override
   public void close() {
+    synchronized (room) {
+      closed = true;
+      Monitors.await(room, () -> admitted == 0);
+    }
     flushAll();
     uploaders.close();
     committers.close();
