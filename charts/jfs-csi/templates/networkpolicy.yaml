@@ -37,7 +37,7 @@ spec:
         - podSelector: {{ toJson $mountPods }}
         - podSelector: {{ toJson $cachePods }}
         {{- if include "jfs.mode" (list $ "sidecar") }}
-        - namespaceSelector: {}
+        - namespaceSelector: {matchLabels: {juicefs.com/enable-injection: "true"}}
           podSelector: {matchLabels: {done.sidecar.juicefs.com/inject: "true"}}
         {{- end }}
       {{- if eq $name "cache-pods" }}

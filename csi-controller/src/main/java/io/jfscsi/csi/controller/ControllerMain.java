@@ -24,11 +24,13 @@ public final class ControllerMain implements Callable<Integer> {
   @Mixin private final ControllerOptions options = new ControllerOptions();
 
   public static void main(String[] args) {
-    System.exit(
-        new CommandLine(new ControllerMain())
-            .registerConverter(Duration.class, OptionValues::duration)
-            .registerConverter(SecretRef.class, SecretRef::parse)
-            .execute(args));
+    System.exit(commandLine(new ControllerMain()).execute(args));
+  }
+
+  static CommandLine commandLine(Object command) {
+    return new CommandLine(command)
+        .registerConverter(Duration.class, OptionValues::duration)
+        .registerConverter(SecretRef.class, SecretRef::parse);
   }
 
   @Override

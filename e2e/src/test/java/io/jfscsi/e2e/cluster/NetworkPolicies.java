@@ -13,7 +13,7 @@ record NetworkPolicies(Cluster cluster) {
     return pods(spec(policy)).toList();
   }
 
-  /** For a policy with one rule, whose peers are in its own namespace or in all. */
+  /** For a policy with one rule. */
   List<String> admittedBy(String policy) {
     return spec(policy).at("/ingress/0/from").valueStream().flatMap(this::pods).toList();
   }
@@ -28,7 +28,15 @@ record NetworkPolicies(Cluster cluster) {
   }
 
   private Stream<String> pods(JsonNode holder) {
-    JsonNode selector = holder.path("podSelector");
+    Stream<String> namespaces =
+        holder.has("namespaceSelector")
+            ? select(holder.path("namespaceSelector"), "namespaces")
+                .map(name -> name.replace("namespace/", ""))
+            : Stream.of(Driver.NAMESPACE);
+    return namespaces.flatMap(name -> select(holder.path("podSelector"), "pods", "-n", name));
+  }
+
+  private Stream<String> select(JsonNode selector, Object... kind) {
     Stream<String> labels =
         selector
             .path("matchLabels")
@@ -47,19 +55,7 @@ record NetworkPolicies(Cluster cluster) {
                             .valueStream()
                             .map(JsonNode::asString)
                             .collect(Collectors.joining(","))));
-    return cluster
-        .kubectl(
-            "get",
-            "pods",
-            "-o",
-            "name",
-            "-l",
-            Stream.concat(labels, expressions).collect(Collectors.joining(",")))
-        .with(
-            holder.has("namespaceSelector")
-                ? "--all-namespaces"
-                : "--namespace=" + Driver.NAMESPACE)
-        .output()
-        .lines();
+    String terms = Stream.concat(labels, expressions).collect(Collectors.joining(","));
+    return cluster.kubectl("get", kind, "-o", "name", "-l", terms).output().lines();
   }
 }
