@@ -72,6 +72,16 @@ class HeldClaimsTest {
     delete("stranded");
   }
 
+  @Test
+  void aLateRepeatIsNotTakenForANewClaimOfTheSameName() {
+    var earlier = request("reused");
+    delete("reused");
+    request("reused");
+
+    assertThat(tenant.outcomeOf(earlier)).startsWith("FAILED_PRECONDITION");
+    assertThat(tenant.files.tree()).doesNotContain("reused/");
+  }
+
   private CreateVolumeRequest.Builder request(String name) {
     String handle = PersistentVolumes.handleFor(tenant.claim(name, ""));
     return tenant.requestForClaim(name).setName(handle).putParameters("pathPattern", name);

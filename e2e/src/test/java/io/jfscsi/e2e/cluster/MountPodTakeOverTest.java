@@ -4,13 +4,16 @@ import static io.jfscsi.e2e.cluster.MountedClaim.awaitEvent;
 import static io.jfscsi.e2e.cluster.MountedClaim.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** An application that never stops writing sees no error, whatever happens to the driver. */
 @ExtendWith(SharedCluster.class)
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
 class MountPodTakeOverTest {
   private static final String WORKER_ENDED = "the serving process has ended";
 

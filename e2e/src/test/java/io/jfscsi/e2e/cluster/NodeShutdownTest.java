@@ -4,14 +4,17 @@ import static io.jfscsi.e2e.cluster.MountedClaim.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * What only the node's disk holds reaches the object store when the node is drained or rebooted.
  */
 @ExtendWith(SharedCluster.class)
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
 class NodeShutdownTest {
   @BeforeEach
   void claimAVolumeThatUploadsLate(Sandbox box) {

@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jfscsi.e2e.fixture.Checkout;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** No node runs the node plugin during these tests. */
 @ExtendWith(SharedCluster.class)
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
 class SidecarModeTest {
   private static final String EXAMPLE = "--namespace=sidecar-example";
 

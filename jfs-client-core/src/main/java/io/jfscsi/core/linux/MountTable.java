@@ -2,7 +2,10 @@ package io.jfscsi.core.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The mounts that this process sees. Reading them touches none, so a dead one cannot block it. */
 public final class MountTable {
+  private static final Path TABLE = Path.of("/proc/self/mountinfo");
   private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
 
   /**
@@ -32,15 +36,23 @@ public final class MountTable {
   private MountTable() {}
 
   public static List<Mount> read() throws IOException {
-    return parse(new String(Files.readAllBytes(Path.of("/proc/self/mountinfo")), UTF_8));
+    return parse(new String(Files.readAllBytes(TABLE), UTF_8));
   }
 
   /** The topmost mount at an absolute path with no symlink in it, or null. */
   public static @Nullable Mount at(Path point) throws IOException {
-    return read().reversed().stream()
-        .filter(mount -> mount.point().equals(point))
-        .findFirst()
-        .orElse(null);
+    // Line by line, because many threads ask at once on a node with thousands of mounts.
+    try (var lines =
+        new BufferedReader(new InputStreamReader(Files.newInputStream(TABLE), UTF_8))) {
+      return lines
+          .lines()
+          .map(MountTable::mount)
+          .filter(mount -> mount.point().equals(point))
+          .reduce((_, above) -> above)
+          .orElse(null);
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
   }
 
   /** The devices of all that is stacked at a point. */

@@ -20,6 +20,7 @@ import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,7 +41,8 @@ public final class HeldClaims implements AutoCloseable {
   private final Locator locator;
   private final Duration patience;
   private final SharedIndexInformer<PersistentVolumeClaim> claims;
-  private final Loop loop;
+  private final Loop releasing;
+  private final Loop cleaning;
 
   /**
    * The provisioner gets {@code patience} to see to a deleted claim, as it may be at work on it.
@@ -57,8 +59,14 @@ public final class HeldClaims implements AutoCloseable {
     this.locator = locator;
     this.patience = patience;
     claims = client.persistentVolumeClaims().inAnyNamespace().withLabel(MARK, driverName).inform();
-    loop = new Loop("release claims", CHECK, () -> claims.getStore().list().forEach(this::settle));
-    claims.addEventHandler(Changes.any(_ -> loop.wake()));
+    // Apart, so that one file system's outage holds up no claim that has its volume.
+    releasing = new Loop("release claims", CHECK, () -> releaseIf(this::hasReachedItsVolume));
+    cleaning =
+        new Loop(
+            "clean up after claims",
+            CHECK,
+            () -> releaseIf(claim -> isAbandoned(claim) && cleanUpAfter(claim)));
+    claims.addEventHandler(Changes.any(_ -> releasing.wake()));
   }
 
   /** Fails if the claim has changed since it was read, as by its deletion. */
@@ -97,33 +105,49 @@ public final class HeldClaims implements AutoCloseable {
     fileSystem.volumes().deletion().discard(handle, path -> locator.usersOf(fileSystem, path));
   }
 
-  private void settle(PersistentVolumeClaim claim) {
-    String handle = PersistentVolumes.handleFor(claim);
-    boolean bound = "Bound".equals(claim.getStatus().getPhase());
-    boolean hasVolume =
-        handle.equals(claim.getSpec().getVolumeName())
-            || locator.persistentVolume(handle).isPresent();
-    try {
-      if (hasVolume
-          ? bound || claim.isMarkedForDeletion()
-          : (bound || wasDeletedBefore(claim, patience)) && cleanUpAfter(claim, handle)) {
-        release(claim);
-      }
-    } catch (KubernetesClientException e) {
-      if (!Loop.isLostRace(e) && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
-        LOG.warn("Could not release the claim of {}: {}", handle, e.getMessage());
+  private void releaseIf(Predicate<PersistentVolumeClaim> settled) {
+    for (PersistentVolumeClaim claim : claims.getStore().list()) {
+      try {
+        if (settled.test(claim)) {
+          release(claim);
+        }
+      } catch (KubernetesClientException e) {
+        if (!Loop.isLostRace(e) && e.getCode() != HttpURLConnection.HTTP_NOT_FOUND) {
+          LOG.warn(
+              "Could not release the claim {}: {}", claim.getMetadata().getName(), e.getMessage());
+        }
       }
     }
   }
 
+  private boolean hasReachedItsVolume(PersistentVolumeClaim claim) {
+    return hasVolume(claim) && (isBound(claim) || claim.isMarkedForDeletion());
+  }
+
+  /** Deleted, or bound to some other PV. */
+  private boolean isAbandoned(PersistentVolumeClaim claim) {
+    return !hasVolume(claim) && (isBound(claim) || wasDeletedBefore(claim, patience));
+  }
+
+  private boolean hasVolume(PersistentVolumeClaim claim) {
+    String handle = PersistentVolumes.handleFor(claim);
+    return handle.equals(claim.getSpec().getVolumeName())
+        || locator.persistentVolume(handle).isPresent();
+  }
+
+  private static boolean isBound(PersistentVolumeClaim claim) {
+    return "Bound".equals(claim.getStatus().getPhase());
+  }
+
   /** False if it is worth trying again. */
-  private boolean cleanUpAfter(PersistentVolumeClaim claim, String handle) {
+  private boolean cleanUpAfter(PersistentVolumeClaim claim) {
+    String handle = PersistentVolumes.handleFor(claim);
     try (FileSystem fileSystem = fileSystems.open(secretOf(claim, handle).credentials(client))) {
       discard(fileSystem, handle);
       return true;
     } catch (FsException e) {
       LOG.warn("Could not remove the unfinished volume {}: {}", handle, e.getMessage());
-      return e.errno() == Errno.EINVAL || wasDeletedBefore(claim, LONGEST_OUTAGE);
+      return e.errno() == Errno.EINVAL || isBound(claim) || wasDeletedBefore(claim, LONGEST_OUTAGE);
     }
   }
 
@@ -150,7 +174,8 @@ public final class HeldClaims implements AutoCloseable {
 
   @Override
   public void close() {
-    loop.close();
+    releasing.close();
+    cleaning.close();
     claims.close();
   }
 }

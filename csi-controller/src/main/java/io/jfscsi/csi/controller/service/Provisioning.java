@@ -26,6 +26,7 @@ import io.jfscsi.csi.controller.backend.Locator;
 import io.jfscsi.csi.controller.claims.ClassSecret;
 import io.jfscsi.csi.controller.claims.ClassSettings;
 import io.jfscsi.csi.controller.claims.Templates;
+import io.jfscsi.csi.controller.cluster.PersistentVolumes;
 import io.jfscsi.csi.controller.volumes.SnapshotId;
 import io.jfscsi.csi.controller.volumes.VolumeRecord;
 import io.jfscsi.csi.controller.volumes.Volumes;
@@ -72,14 +73,7 @@ final class Provisioning {
     long bytes = ControllerService.bytesOf(request.getCapacityRange());
     Map<String, String> parameters = request.getParametersMap();
     String claimName = parameters.get(ClassSettings.RESERVED + "pvc/name");
-    PersistentVolumeClaim claim =
-        claimName == null
-            ? null
-            : client
-                .persistentVolumeClaims()
-                .inNamespace(parameters.get(ClassSettings.RESERVED + "pvc/namespace"))
-                .withName(claimName)
-                .get();
+    PersistentVolumeClaim claim = claimName == null ? null : claimOf(request, claimName);
     Credentials credentials = credentials(request, claim);
     // The provisioner repeats a call of unknown outcome even after the claim has gone.
     Volumes.Order order =
@@ -116,6 +110,19 @@ final class Provisioning {
               : reply)
           .build();
     }
+  }
+
+  /** Null if it is gone, even if a later claim has its name. */
+  private @Nullable PersistentVolumeClaim claimOf(CreateVolumeRequest request, String name) {
+    String namespace = request.getParametersMap().get(ClassSettings.RESERVED + "pvc/namespace");
+    PersistentVolumeClaim claim =
+        client.persistentVolumeClaims().inNamespace(namespace).withName(name).get();
+    boolean namedByUid = request.getName().matches("pvc-[0-9a-f-]{36}");
+    return claim != null
+            && namedByUid
+            && !request.getName().equals(PersistentVolumes.handleFor(claim))
+        ? null
+        : claim;
   }
 
   /** The provisioner's Secret, or else the one with which the volume will be mounted. */
