@@ -111,8 +111,10 @@ abstract class TreeRules extends MetadataFixture {
   void aCloneKeepsNamesWhoseFilesAreReplacedMeanwhile() throws FsException {
     long source = directory(TOP, "source");
     int files = 300;
+    // Redis gives a small hash of short fields in one page.
+    String prefix = "f".repeat(80);
     for (int i = 0; i < files; i++) {
-      file(source, "f" + i);
+      file(source, prefix + i);
     }
     long spare = file(TOP, "spare");
     // With a limit, the second page is listed before the first reports, and copied after that.
@@ -134,7 +136,7 @@ abstract class TreeRules extends MetadataFixture {
                             () -> {
                               for (int i = 0; i < files; i++) {
                                 link(spare, TOP, "new");
-                                rename(TOP, "new", source, "f" + i, 0);
+                                rename(TOP, "new", source, prefix + i, 0);
                               }
                             })
                         .doesNotThrowAnyException();
