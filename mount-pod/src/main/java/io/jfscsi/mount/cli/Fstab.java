@@ -1,5 +1,7 @@
 package io.jfscsi.mount.cli;
 
+import io.jfscsi.core.Errno;
+import io.jfscsi.core.FsException;
 import io.jfscsi.core.log.Redaction;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,10 +20,22 @@ import org.slf4j.LoggerFactory;
 /** Makes a mount come back after a reboot. */
 final class Fstab {
   private static final Logger LOG = LoggerFactory.getLogger(Fstab.class);
-  private static final Path TABLE = Path.of("/etc/fstab");
+  static final Path TABLE = Path.of("/etc/fstab");
   private static final Path HELPER = Path.of("/sbin/mount.jfs");
 
   private Fstab() {}
+
+  /** Refuses a URL whose password every user could then read in the table. */
+  static void requirePrivate(Path table, String url) throws FsException, IOException {
+    if (Redaction.passwordOf(url).isPresent()
+        && Files.getPosixFilePermissions(table).contains(PosixFilePermission.OTHERS_READ)) {
+      throw new FsException(
+          Errno.EACCES,
+          "--update-fstab would show the engine's password to every user; first run 'chmod o-r "
+              + table
+              + "'");
+    }
+  }
 
   /** The mount is up already, so a failure is only logged. */
   static void record(String url, Path point, List<String> arguments) {
@@ -44,10 +58,7 @@ final class Fstab {
           StandardOpenOption.TRUNCATE_EXISTING,
           StandardOpenOption.SYNC);
       Files.move(draft, table, StandardCopyOption.ATOMIC_MOVE);
-      if (Redaction.passwordOf(url).isPresent()
-          && Files.getPosixFilePermissions(table).contains(PosixFilePermission.OTHERS_READ)) {
-        LOG.warn("{} now holds the engine's password, and every user can read it", TABLE);
-      }
+
     } catch (IOException e) {
       LOG.warn("cannot update {}: {}", TABLE, e.toString());
     }

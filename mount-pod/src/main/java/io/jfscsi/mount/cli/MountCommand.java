@@ -68,6 +68,9 @@ final class MountCommand extends Subcommand {
   @Override
   void run() throws FsException, IOException {
     flags.validate();
+    if (updateFstab) {
+      Fstab.requirePrivate(Fstab.TABLE, url);
+    }
     Path point = MountPoints.resolve(mountPoint);
     if (background && !foreground && !Daemon.isThisProcess()) {
       MountPoints.requireFree(point, force);

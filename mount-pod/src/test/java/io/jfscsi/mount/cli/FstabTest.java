@@ -1,12 +1,29 @@
 package io.jfscsi.mount.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class FstabTest {
+  @Test
+  void aPasswordGoesOnlyIntoATableThatOthersCannotRead(@TempDir Path folder) throws Exception {
+    Path table = Files.createFile(folder.resolve("fstab"));
+    Files.setPosixFilePermissions(table, PosixFilePermissions.fromString("rw-r--r--"));
+    Fstab.requirePrivate(table, "redis://redis/1");
+    assertThatThrownBy(() -> Fstab.requirePrivate(table, "redis://:hunter2@redis/1"))
+        .hasMessageContaining("chmod o-r")
+        .hasMessageNotContaining("hunter2");
+
+    Files.setPosixFilePermissions(table, PosixFilePermissions.fromString("rw-r-----"));
+    Fstab.requirePrivate(table, "redis://:hunter2@redis/1");
+  }
+
   @Test
   void anEntryReplacesOnlyOurOwnAtThatPointAndKeepsItsTextWhole() {
     List<String> before =
